@@ -1,0 +1,122 @@
+"""A repository's `.github/agentnote.yml`. A mistake in it can only make us publish less."""
+
+import re
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any, Literal
+
+import yaml
+
+from agentnote_core.redaction import redact
+
+CONFIG_PATH = ".github/agentnote.yml"
+CONFIG_NAME = re.compile(r"agentnote\.ya?ml", re.IGNORECASE)
+MAX_CONFIG_LENGTH = 65_536
+
+PromptDetail = Literal["compact", "full"]
+
+_CHOICES = {
+    "pr_output": ("description", "comment", "none"),
+    "prompt_detail": ("compact", "full"),
+    "followup": ("ai", "always", "never"),
+}
+_KEYS = [*_CHOICES, "trusted_bots", "explain"]
+_OUTPUT_LINE = re.compile(r"^\W*pr[_-]output\W*(none|comment)\b", re.IGNORECASE | re.MULTILINE)
+_COMMENT = re.compile(r"#.*")
+
+
+@dataclass(frozen=True)
+class Config:
+    pr_output: Literal["description", "comment", "none"] = "description"
+    prompt_detail: PromptDetail = "compact"
+    followup: Literal["ai", "always", "never"] = "ai"
+    trusted_bots: tuple[str, ...] | None = None
+    problems: tuple[str, ...] = ()
+    withhold: Literal["nothing", "prompts", "report"] = "nothing"
+    """What stays unpublished because a mistake leaves the owner's wish in doubt."""
+
+
+def unreadable_config(reason: str) -> Config:
+    return Config(problems=(reason,), withhold="report", followup="never", trusted_bots=())
+
+
+def parse_config(text: str) -> Config:
+    try:
+        config = _read(_entries(text))
+    except _UnreadableError as error:
+        config = unreadable_config(str(error))
+    if config.withhold == "report":
+        # Even in a broken file, a legible wish to stay out of the description holds.
+        wishes = {wish.lower() for wish in _OUTPUT_LINE.findall(_COMMENT.sub("", text[:MAX_CONFIG_LENGTH]))}
+        if wishes:
+            config = replace(config, pr_output="none" if "none" in wishes else "comment")
+    return config
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def _entries(text: str) -> list[tuple[yaml.Node, yaml.Node]]:
+    """Return nodes, not values: they keep line numbers and repeated keys, and `no` stays a word."""
+    if len(text) > MAX_CONFIG_LENGTH:
+        raise _UnreadableError(f"the file is longer than {MAX_CONFIG_LENGTH:,} characters")
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _UnreadableError(f"line {line}: not valid YAML ({redact(error.problem or '')[:100]})") from None
+    except (yaml.YAMLError, RecursionError):
+        raise _UnreadableError("not valid YAML: it holds control characters or is nested too deeply") from None
+    if root is None or root.tag.endswith(":null"):
+        return []
+    if not isinstance(root, yaml.MappingNode):
+        raise _UnreadableError("expected lines of the form key: value")
+    return list(root.value)
+
+
+def _read(entries: list[tuple[yaml.Node, yaml.Node]]) -> Config:
+    values: dict[str, Any] = {}
+    seen: set[str] = set()
+    problems: list[str] = []
+    doubted: set[str] = set()
+    for key_node, node in entries:
+        key = _word(key_node).replace("-", "_")
+        try:
+            if key in seen:
+                raise ValueError(f"{_shown(key)} is set twice")
+            seen.add(key)
+            values |= _setting(key, node)
+        except ValueError as error:
+            problems.append(f"line {key_node.start_mark.line + 1}: {error}")
+            doubted.add(key if key in _KEYS else "pr_output")
+    if "followup" in doubted or "pr_output" in doubted:
+        values["followup"] = "never"
+    if "trusted_bots" in doubted:
+        values["trusted_bots"] = ()
+    if "pr_output" in doubted or "prompt_detail" in doubted:
+        values["withhold"] = "report" if "pr_output" in doubted else "prompts"
+    return Config(**values, problems=tuple(problems[:5]))
+
+
+def _setting(key: str, node: yaml.Node) -> dict[str, Any]:
+    if key in _CHOICES:
+        if _word(node) not in _CHOICES[key]:
+            raise ValueError(f"{key} is {_shown(_word(node))}, but must be one of {', '.join(_CHOICES[key])}")
+        return {key: _word(node)}
+    if key == "trusted_bots":
+        if not isinstance(node, yaml.SequenceNode) or not all(map(_word, node.value)):
+            raise ValueError("trusted_bots must be a list of logins")
+        return {key: tuple(_word(login).removesuffix("[bot]") for login in node.value)}
+    if key == "explain":
+        return {}
+    guess = get_close_matches(key, _KEYS, 1)
+    raise ValueError(f"unknown key {_shown(key)}" + (f"; did you mean {guess[0]}?" if guess else ""))
+
+
+def _word(node: yaml.Node) -> str:
+    return str(node.value).strip().lower() if isinstance(node, yaml.ScalarNode) else ""
+
+
+def _shown(word: str) -> str:
+    return f'"{word}"' if re.fullmatch(r"[\w -]{1,19}", word) else "something else" if word else "empty"

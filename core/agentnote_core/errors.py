@@ -1,0 +1,45 @@
+"""Failures whose message is fit to show to an operator."""
+
+
+class AgentNoteError(Exception):
+    """A failure with a known cause."""
+
+
+class SettingsError(AgentNoteError):
+    """The operator's settings cannot work."""
+
+
+class LimitError(AgentNoteError):
+    """The input is past a stated limit, so trying again cannot help."""
+
+
+class StoreError(AgentNoteError):
+    """The database cannot be used."""
+
+
+class GitError(AgentNoteError):
+    """A git command failed."""
+
+
+class RemoteError(GitError):
+    """Git could not get what it asked the server for; the local repository is not at fault."""
+
+
+class GitHubError(AgentNoteError):
+    """GitHub refused a request or did not answer."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFoundError(GitHubError):
+    """The thing is gone, or the App may no longer see it."""
+
+
+class RateLimitError(GitHubError):
+    """GitHub asks for no more requests for a while."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"GitHub's rate limit was reached; waiting {seconds:.0f} s", 429)
+        self.seconds = seconds

@@ -1,0 +1,1 @@
+"""What was recorded about each commit, in one model."""

@@ -1,0 +1,58 @@
+"""The one result that every view of a pull request renders."""
+
+from dataclasses import dataclass, field, replace
+
+from agentnote_core.provenance.model import Agent, Attribution, Commit, Record
+from agentnote_core.provenance.totals import combine
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Lines added plus lines deleted, as far as they are known without reading any file."""
+
+    commits: dict[str, int] = field(default_factory=dict)
+    files: dict[str, int] = field(default_factory=dict)
+    all_files: bool = False
+    """Whether `files` is the pull request's whole diff."""
+
+
+@dataclass(frozen=True)
+class Report:
+    base: str
+    head: str
+    commits: tuple[Commit, ...]
+    """Oldest first."""
+    repo_url: str | None = None
+    sizes: Sizes = field(default_factory=Sizes)
+    marked_generated: tuple[str, ...] = ()
+    """Changed paths that the default branch marks `linguist-generated`."""
+    from_fork: bool = False
+
+    @property
+    def records(self) -> list[Record]:
+        return [commit.record for commit in self.commits if commit.record]
+
+    @property
+    def attribution(self) -> Attribution:
+        return combine(self.records)
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(dict.fromkeys(agent for record in self.records for agent in record.agents))
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether a recorder was at work, even if its notes are late or damaged."""
+        return any(commit.record or commit.damage or commit.session_id for commit in self.commits)
+
+    @property
+    def coverage(self) -> str:
+        total = len(self.commits)
+        return f"{len(self.records)} of {total} commit{'' if total == 1 else 's'} recorded"
+
+    def without_prompts(self) -> "Report":
+        commits = (
+            replace(commit, record=replace(commit.record, interactions=())) if commit.record else commit
+            for commit in self.commits
+        )
+        return replace(self, commits=tuple(commits))

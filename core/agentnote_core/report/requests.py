@@ -1,0 +1,160 @@
+"""Work out which requests lie behind a pull request, and which files each of them changed."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from agentnote_core.provenance.model import Commit, Interaction
+from agentnote_core.report.model import Report
+from agentnote_core.report.prompts import Prompt, Shape, ending, opening, read_prompt
+from agentnote_core.report.weights import Weights
+
+_CONTEXT_LENGTH = 180
+_STRONG_SIGNALS = {"primary_edit_turn", "exact_commit_path", "diff_identifier", "response_exact_commit_path"}
+_CHANGE_OF_MIND = re.compile(
+    r"\b(instead|actually|rather|revert|undo|don'?t|do not|no longer|never mind|wrong|drop|remove|scrap|switch|stop"
+    r"|en vez|en lugar|mejor|plutôt|au lieu|stattdessen|statt|doch|em vez|invece|вместо|не надо|убери)\b|^(no|wait)\b"
+    r"|ではなく|じゃなく|やっぱ|やめ|不要|いらない|戻し|削る|削除|違う|おかしい|不要|改成|改为|不对|换成|대신|말고|아니",
+    re.IGNORECASE,
+)
+
+
+@dataclass(eq=False)
+class Turn:
+    """One prompt and its answer, however many notes repeat it."""
+
+    order: int
+    prompt: Prompt
+    interaction: Interaction
+    commit: Commit
+    """The commit it did most for, or else the first that recorded it."""
+    previous: "Turn | None"
+    files: dict[str, float] = field(default_factory=dict)
+    """The lines credited to it in each file that the record says it edited."""
+    commits: dict[str, float] = field(default_factory=dict)
+    corrects: bool = False
+    """It changed course on files that an earlier request had changed."""
+
+    @property
+    def weight(self) -> float:
+        return sum(self.commits.values())
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self.files, key=lambda path: (-round(self.files[path], 3), path))
+
+    @property
+    def lead_up(self) -> "Turn | None":
+        """The request shortly before it, where this turn's own words say too little."""
+        turn = self.previous
+        for _ in range(3 if self.prompt.shape in (Shape.GO_AHEAD, Shape.BRIEF) else 0):
+            if turn is None or turn.prompt.shape is Shape.REQUEST:
+                return turn
+            turn = turn.previous
+        return None
+
+    @property
+    def agreed_to(self) -> tuple[str, str] | None:
+        """Where the meaning of a short prompt comes from, and that meaning."""
+        recorded = {context.kind: context.text for context in self.interaction.contexts}
+        before = self.previous.interaction.response if self.previous else None
+        if "reference" in recorded:
+            return "the agent had said", opening(recorded["reference"], _CONTEXT_LENGTH)
+        if "scope" in recorded:
+            return "the agent took it to mean", opening(recorded["scope"], _CONTEXT_LENGTH)
+        if before:
+            return "the agent had said", ending(before, _CONTEXT_LENGTH)
+        if self.lead_up:
+            return "the author had said", opening(self.lead_up.prompt.text, _CONTEXT_LENGTH)
+        if self.interaction.response:
+            return "the agent took it to mean", opening(self.interaction.response, _CONTEXT_LENGTH)
+        return None
+
+
+def trace_turns(report: Report, weights: Weights) -> list[Turn]:
+    """Return each distinct turn in order. A turn with weight is a request behind some commit."""
+    turns: dict[tuple[str, str], Turn] = {}
+    for commit in report.commits:
+        edits = _gather(commit, turns)
+        _credit(commit, edits, weights.cells[commit.sha] if commit.record else {})
+    by_sha = {commit.sha: commit for commit in report.commits}
+    edited: set[str] = set()
+    for turn in turns.values():
+        if turn.commits:
+            turn.commit = by_sha[max(turn.commits, key=turn.commits.__getitem__)]
+        reworks = not edited.isdisjoint(turn.files)
+        turn.corrects = reworks and bool(_CHANGE_OF_MIND.search(turn.prompt.text[:200]))
+        edited.update(turn.files)
+    return list(turns.values())
+
+
+def rank_requests(turns: list[Turn]) -> list[Turn]:
+    """Order the requests by how much a reviewer would miss each."""
+    worth = {Shape.REQUEST: 1.0, Shape.BRIEF: 0.7, Shape.GO_AHEAD: 0.7}
+    requests = [turn for turn in turns if turn.commits and is_tellable(turn)]
+    return sorted(requests, key=lambda turn: (-round(turn.weight * worth.get(turn.prompt.shape, 0.4), 3), turn.order))
+
+
+def is_tellable(turn: Turn) -> bool:
+    return turn.prompt.shape is not Shape.GO_AHEAD or turn.agreed_to is not None
+
+
+def _gather(commit: Commit, turns: dict[tuple[str, str], Turn]) -> dict[Turn, set[str]]:
+    """Add a commit's turns to `turns`, and return the commit's files that each edited."""
+    edits: dict[Turn, set[str]] = {}
+    paths = set(commit.paths)
+    turn = None
+    for interaction in commit.record.interactions if commit.record else ():
+        prompt = read_prompt(interaction.prompt)
+        # What the agent does after its own boilerplate, it does for the prompt before.
+        if prompt.shape is not Shape.BOILERPLATE:
+            # "yes" twice is two turns; a request twice is one.
+            answer = "" if prompt.shape is Shape.REQUEST else interaction.response or ""
+            key = " ".join(prompt.text.split()).rstrip(".。!！").casefold(), answer
+            previous = turn
+            turn = turns.setdefault(key, Turn(len(turns), prompt, interaction, commit, previous))
+        if turn is not None:
+            if interaction.response and not turn.interaction.response:
+                turn.interaction = interaction
+            edits.setdefault(turn, set()).update(_in_commit(interaction.files_touched, paths))
+    return edits
+
+
+def _in_commit(touched: tuple[str, ...], paths: set[str]) -> set[str]:
+    """Match edited files to the commit's; some agents record absolute paths."""
+    found = paths.intersection(touched)
+    for path in touched:
+        if path.startswith(("/", "~/")):
+            tails = (path[slash.end() :] for slash in re.finditer("/", path))
+            found.update([tail for tail in tails if tail in paths][:1])
+    return found
+
+
+def _credit(commit: Commit, edits: dict[Turn, set[str]], lines: dict[str, float]) -> None:
+    """Share each file's lines among the turns that edited it."""
+    editors = Counter(path for paths in edits.values() for path in paths)
+    for turn, paths in edits.items():
+        for path in sorted(paths):
+            share = lines[path] / editors[path]
+            turn.files[path] = turn.files.get(path, 0) + share
+            turn.commits[commit.sha] = turn.commits.get(commit.sha, 0) + share
+    if not any(paths and is_tellable(turn) for turn, paths in edits.items()):
+        # Nothing ties a prompt to a file. The likeliest prompts speak for the commit, and claim no file.
+        candidates = [turn for turn in edits if is_tellable(turn)]
+        likeliest = sorted(candidates, key=lambda turn: _likelihood(turn, commit), reverse=True)[:2]
+        for place, turn in enumerate(likeliest):
+            if place == 0 or turn.prompt.shape is Shape.REQUEST:
+                turn.commits[commit.sha] = sum(lines.values()) * (0.3 if place else 0.7)
+
+
+def _likelihood(turn: Turn, commit: Commit) -> tuple[bool, bool, bool, int, int]:
+    selection = turn.interaction.selection
+    said = f"{turn.prompt.text[:2000]} {(turn.interaction.response or '')[:2000]}".casefold()
+    names = {path.rpartition("/")[2] for path in commit.paths[:50]} | set(re.findall(r"\w{4,}", commit.subject))
+    return (
+        bool(selection and (selection.source == "primary" or _STRONG_SIGNALS.intersection(selection.signals))),
+        turn.prompt.shape is Shape.REQUEST,
+        turn.commit is commit,
+        sum(name.casefold() in said for name in names),
+        -turn.order,
+    )

@@ -1,0 +1,82 @@
+"""The visible opening of the report, for people and for tools that strip HTML comments."""
+
+from agentnote_core.provenance.model import Agent
+from agentnote_core.provenance.totals import is_measured
+from agentnote_core.report.focus import review_focus
+from agentnote_core.report.intent import INDIRECT
+from agentnote_core.report.model import Report
+from agentnote_core.report.prompts import Shape, excerpt
+from agentnote_core.report.quoting import count, span
+from agentnote_core.report.requests import Turn
+from agentnote_core.report.story import Story
+
+_REQUESTS = 3
+_POINTS = 4
+_MAX_AGENTS = 12
+_AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
+
+
+def what_was_asked(story: Story) -> str:
+    lead = story.requests[:_REQUESTS]
+    corrections = [turn for turn in story.requests if turn.corrects and turn not in lead][:1]
+    told = [*lead[:1], *sorted(lead[1:] + corrections, key=lambda turn: turn.order)]
+    return _list("What was asked", list(dict.fromkeys(map(_request, told))))
+
+
+def look_first(story: Story) -> str:
+    return _list("Look first", review_focus(story, 2)[:_POINTS])
+
+
+def totals(report: Report) -> str:
+    facts = [report.coverage]
+    ratio = "unknown"
+    attribution = report.attribution
+    measured = [record for record in report.records if is_measured(record.attribution)]
+    files = [file for record in measured for file in record.eligible_files]
+    if attribution.lines or files:
+        ratio = f"{bar(attribution.ai_ratio, 8)} {attribution.ai_ratio}%"
+        if attribution.lines:
+            facts.append(f"{attribution.lines.ai_added:,} of {count(attribution.lines.total_added, 'added line')}")
+        elif attribution.method == "file":
+            facts.append(f"by files, not lines: {sum(file.by_ai for file in files)} of {count(len(files), 'file change')}")
+        else:
+            facts.append("the mean of line and file estimates, weighted by files")
+    line = f"**Total AI Ratio:** {ratio} · {' · '.join(facts)}"
+    agents = _agents(report.agents)
+    return f"{line}\n**Model:** {agents}" if agents else line
+
+
+def bar(percent: int, cells: int) -> str:
+    filled = (percent * cells + 50) // 100
+    return "█" * filled + "░" * (cells - filled)
+
+
+def _agents(agents: list[Agent]) -> str:
+    with_model = {agent.name for agent in agents if agent.model}
+    named = []
+    for agent in agents[:_MAX_AGENTS]:
+        name = (_AGENT_NAMES.get(agent.name) or span(agent.name, 40)) if agent.name else None
+        if agent.model:
+            named.append(span(agent.model, 60) + (f" ({name})" if name else ""))
+        elif agent.name not in with_model:
+            named.append(f"not recorded ({name})")
+    return ", ".join(named) + (f" and {len(agents) - _MAX_AGENTS} more" if len(agents) > _MAX_AGENTS else "")
+
+
+def _request(turn: Turn) -> str:
+    shape, asked = turn.prompt.shape, span(excerpt(turn.prompt.text, 160))
+    if shape in INDIRECT:
+        asked = f"{INDIRECT[shape].capitalize()} {asked}"
+    elif shape is not Shape.REQUEST and turn.lead_up and not turn.lead_up.commits:
+        asked = f"{span(excerpt(turn.lead_up.prompt.text, 140))}, then {asked}"
+    elif shape is not Shape.REQUEST and (agreed := turn.agreed_to):
+        asked = f"{asked} ({agreed[0]} {span(agreed[1], 140)})"
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in turn.paths))
+    files = ", ".join(span(name, 50) for name in names[:2])
+    more = f" +{len(turn.paths) - len(names[:2])}" if len(turn.paths) > len(names[:2]) else ""
+    where = f"{files}{more} in {turn.commit.short}" if files else f"recorded with {turn.commit.short}"
+    return f"{'Later: ' if turn.corrects else ''}{asked} → {where}"
+
+
+def _list(title: str, items: list[str]) -> str:
+    return f"**{title}**\n" + "\n".join(f"- {item}" for item in items) if items else ""

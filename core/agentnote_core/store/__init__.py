@@ -1,0 +1,1 @@
+"""The SQL database: pending work and stored results."""

@@ -1,0 +1,1 @@
+"""The webhook receiver, the set-up pages and the command line."""
