@@ -14,7 +14,14 @@ _PREAMBLE = (
 )
 FORK_LABEL = "This pull request comes from a fork, so its records are the contributor's own claim."
 # Files to name, points of focus, and names in each point. Naming files gives way last.
-_DETAIL = [(MAX_NAMED_FILES, 10, 3), (MAX_NAMED_FILES, 6, 1), (MAX_NAMED_FILES, 2, 1), (25, 4, 1), (10, 3, 1), (0, 1, 1)]
+_DETAIL = [
+    (MAX_NAMED_FILES, 10, 3),
+    (MAX_NAMED_FILES, 6, 1),
+    (MAX_NAMED_FILES, 2, 1),
+    (25, 4, 1),
+    (10, 3, 1),
+    (0, 1, 1),
+]
 
 
 def reviewer_context(story: Story, limit: int = MAX_CONTEXT_LENGTH) -> str:

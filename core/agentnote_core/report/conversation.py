@@ -9,7 +9,16 @@ from agentnote_core.report.story import Story
 # The longest prompt and response at each try. Responses give way before any prompt does.
 _LENGTHS: dict[PromptDetail, list[tuple[int, int]]] = {
     "compact": [(1200, 500), (500, 240), (300, 140)],
-    "full": [(60_000, 60_000), (60_000, 1500), (60_000, 400), (60_000, 120), (60_000, 0), (2000, 0), (600, 0), (200, 0)],
+    "full": [
+        (60_000, 60_000),
+        (60_000, 1500),
+        (60_000, 400),
+        (60_000, 120),
+        (60_000, 0),
+        (2000, 0),
+        (600, 0),
+        (200, 0),
+    ],
 }
 _FRAME_LENGTH = 400
 _HEADING_LENGTH = 40
@@ -31,7 +40,9 @@ def conversation(story: Story, detail: PromptDetail, room: int) -> str:
     for commit in story.report.commits:
         if turns := [turn for turn in story.turns if turn.commit is commit and turn in blocks]:
             parts += [_heading(turns[0]), *(blocks[turn] for turn in turns)]
-    cut = any(len(turn.prompt.text) > lengths[0] or len(turn.interaction.response or "") > lengths[1] for turn in blocks)
+    cut = any(
+        len(turn.prompt.text) > lengths[0] or len(turn.interaction.response or "") > lengths[1] for turn in blocks
+    )
     parts.append(_left_out(story, len(wanted), len(blocks), cut))
     shown = f"{len(blocks)} of {len(story.turns)}" if len(blocks) < len(story.turns) else str(len(blocks))
     return details(f"💬 Prompts and responses ({shown})", "\n\n".join(filter(None, parts)))

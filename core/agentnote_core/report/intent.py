@@ -97,7 +97,9 @@ def _request_lines(turn: Turn, length: int, said: set[str]) -> list[str]:
     others = [sha[:7] for sha in turn.commits if sha != turn.commit.sha]
     also = f" (also in {', '.join(others[:4])}{' and more' if len(others) > 4 else ''})" if others else ""
     if turn.files:
-        lines.append(f"    {'Reworked' if turn.corrects else 'Files'}: {spans(turn.paths, 3 if length > 200 else 2)}{also}")
+        lines.append(
+            f"    {'Reworked' if turn.corrects else 'Files'}: {spans(turn.paths, 3 if length > 200 else 2)}{also}"
+        )
     answer = opening(turn.interaction.response or "", 140 if length > 200 else 100)
     if answer and answer[:20] not in meaning and length > 90:
         lines.append(f"    Agent said: {span(answer)}")

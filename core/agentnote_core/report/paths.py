@@ -53,8 +53,32 @@ _KINDS = {kind: re.compile(pattern, re.VERBOSE) for kind, pattern in _PATTERNS.i
 
 # Folders that only hold modules, so the name below them is the one that says something.
 _CONTAINERS = frozenset(
-    "packages apps crates services libs modules plugins features cmd internal pkg src lib Sources Tests charts "
-    "environments envs roles terraform infra deploy android ios".split()
+    [
+        "packages",
+        "apps",
+        "crates",
+        "services",
+        "libs",
+        "modules",
+        "plugins",
+        "features",
+        "cmd",
+        "internal",
+        "pkg",
+        "src",
+        "lib",
+        "Sources",
+        "Tests",
+        "charts",
+        "environments",
+        "envs",
+        "roles",
+        "terraform",
+        "infra",
+        "deploy",
+        "android",
+        "ios",
+    ]
 )
 _SOURCE_SET = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala|groovy|res|resources)/")
 

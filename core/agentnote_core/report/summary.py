@@ -38,7 +38,9 @@ def totals(report: Report) -> str:
         if attribution.lines:
             facts.append(f"{attribution.lines.ai_added:,} of {count(attribution.lines.total_added, 'added line')}")
         elif attribution.method == "file":
-            facts.append(f"by files, not lines: {sum(file.by_ai for file in files)} of {count(len(files), 'file change')}")
+            facts.append(
+                f"by files, not lines: {sum(file.by_ai for file in files)} of {count(len(files), 'file change')}"
+            )
         else:
             facts.append("the mean of line and file estimates, weighted by files")
     line = f"**Total AI Ratio:** {ratio} · {' · '.join(facts)}"

@@ -1,0 +1,86 @@
+"""Build the report from a repository on this machine, with no credentials and no network."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from agentnote_core.config import CONFIG_NAME, Config, parse_config
+from agentnote_core.errors import GitError
+from agentnote_core.git.command import Git
+from agentnote_core.git.history import PLAIN_DIFF, PLAIN_LOG, attach_notes, read_commits, resolve
+from agentnote_core.provenance.agent_note import NOTES_REF
+from agentnote_core.report.model import Report, Sizes
+from agentnote_core.report.paths import marked_generated
+
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_ADDRESS = re.compile(
+    r"(?:https?://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/|ssh://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/|\w+@(?P<scp>[\w.-]+):)"
+    r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
+# One entry of `--numstat -z`. A rename has no path there, and then its old and its new one.
+_NUMSTAT = re.compile(r"(\d+|-)\t(\d+|-)\t(?:\0[^\0]*\0)?([^\0]+)\0|([0-9a-f]{40,64})\0")
+
+
+class Checkout:
+    def __init__(self, directory: Path) -> None:
+        self._git = Git(directory)
+        self._git.run("rev-parse", "--git-dir")
+        self._default = next(filter(None, map(self._commit, _DEFAULT_BRANCHES)), None)
+
+    def report(self, base: str | None, head: str) -> Report:
+        base_sha, head_sha = self._required(base) if base else self._default, self._required(head)
+        if base_sha is None:
+            raise GitError("found no default branch to compare with; name one, as in: agentnote-app report develop")
+        commits = read_commits(self._git, head_sha, [base_sha])
+        paths = {path for commit in commits for path in commit.paths}
+        return Report(
+            base=base_sha,
+            head=head_sha,
+            commits=attach_notes(self._git, resolve(self._git, NOTES_REF), commits),
+            repo_url=self._web_address(),
+            sizes=self._sizes(base_sha, head_sha),
+            marked_generated=marked_generated(self._default_branch_file("", re.compile(r"\.gitattributes")), paths),
+        )
+
+    def config(self) -> Config:
+        return parse_config(self._default_branch_file(".github/", CONFIG_NAME))
+
+    def _commit(self, name: str) -> str | None:
+        with suppress(GitError):
+            return self._git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        return None
+
+    def _required(self, name: str) -> str:
+        if sha := self._commit(name):
+            return sha
+        raise GitError(f"{name!r} is not a branch, tag or commit of this repository")
+
+    def _default_branch_file(self, folder: str, name: re.Pattern[str]) -> str:
+        if self._default is None:
+            return ""
+        for entry in self._git.text("ls-tree", "-z", "--full-tree", self._default, "--", folder or ".").split("\0"):
+            details, _, path = entry.partition("\t")
+            if name.fullmatch(path.removeprefix(folder)):
+                return self._git.run("cat-file", "blob", details.split()[2]).decode(errors="replace")
+        return ""
+
+    def _web_address(self) -> str | None:
+        match = _ADDRESS.fullmatch(self._git.text("config", "--default=", "--get", "remote.origin.url"))
+        return f"https://{match['web'] or match['ssh'] or match['scp']}/{match['name']}" if match else None
+
+    def _sizes(self, base: str, head: str) -> Sizes:
+        """Count what GitHub would count. A partial clone lacks the blobs, and then the notes' own counts serve."""
+        try:
+            log = self._git.text("log", *PLAIN_LOG, "--numstat", "-M", "--format=%H", f"{base}..{head}", "--")
+            diff = self._git.text("diff", *PLAIN_DIFF, "--numstat", "-M", f"{base}...{head}", "--")
+        except GitError:
+            return Sizes()
+        commits: dict[str, int] = {}
+        for entry in _NUMSTAT.finditer(log):
+            sha = entry[4] or next(reversed(commits))
+            commits[sha] = commits.get(sha, 0) + _changed_lines(entry)
+        return Sizes(commits, {entry[3]: _changed_lines(entry) for entry in _NUMSTAT.finditer(diff)}, all_files=True)
+
+
+def _changed_lines(entry: re.Match[str]) -> int:
+    return sum(int(number) for number in (entry[1], entry[2]) if number and number != "-")

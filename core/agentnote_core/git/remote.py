@@ -1,0 +1,55 @@
+"""Talk to one repository on GitHub. The token travels in git's environment, and nowhere else."""
+
+import os
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentnote_core.errors import GitError, RemoteError
+from agentnote_core.git.command import Git
+
+_INHERITED = re.compile(r"PATH|TMPDIR|GIT_EXEC_PATH|GIT_SSL_CA\w+|SSL_CERT_\w+|(?i:(https?|all|no)_proxy)")
+_REMOTE_FAULT = re.compile(
+    r"unable to access|could not read Username|Authentication failed|repository '.*' not found|not our ref|remote error"
+    r"|RPC failed|early EOF|hung up|couldn't find remote ref|unadvertised object|expected flush|No space left"
+)
+
+
+def isolated_environment() -> dict[str, str]:
+    """Keep the host's proxy and certificates, and none of its git configuration or our own secrets."""
+    kept = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    return kept | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    token: str = field(repr=False)
+
+    def run(self, git: Git, *arguments: str) -> bytes:
+        """Run a command that names this remote as `origin`."""
+        credentials = b64encode(f"x-access-token:{self.token}".encode()).decode()
+        config = {
+            "remote.origin.url": self.url,
+            "http.extraHeader": f"Authorization: Basic {credentials}",
+            "http.followRedirects": "false",
+            "http.lowSpeedLimit": "100",
+            "http.lowSpeedTime": "60",
+            "protocol.version": "2",
+            "fetch.unpackLimit": "1",
+        }
+        extra = {"GIT_ALLOW_PROTOCOL": "http:https", "GIT_CONFIG_COUNT": str(len(config))}
+        for index, (key, value) in enumerate(config.items()):
+            extra |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        try:
+            return git.run(*arguments, extra=extra)
+        except GitError as error:
+            if _REMOTE_FAULT.search(str(error)):
+                raise RemoteError(str(error)) from None
+            raise
+
+    def tip(self, ref: str) -> str | None:
+        """Ask where a ref points, without fetching it."""
+        listing = self.run(Git(Path("/"), isolated_environment()), "ls-remote", "--refs", "origin", ref).decode()
+        return next((line.split()[0] for line in listing.splitlines() if line.endswith(f"\t{ref}")), None)

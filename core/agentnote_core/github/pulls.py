@@ -1,0 +1,159 @@
+"""Read a pull request and its repository's settings in one query, and write to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agentnote_core.config import CONFIG_NAME, CONFIG_PATH, Config, parse_config, unreadable_config
+from agentnote_core.errors import NotFoundError
+from agentnote_core.github.app import Client
+from agentnote_core.github.payloads import Pull
+from agentnote_core.publishing.model import Editor, OwnComment, Page, Revision, Write
+from agentnote_core.report.model import Sizes
+
+# Each list's fields, and how many pages to read. Sizes only rank files and commits, so they may stop short.
+_LISTS = {
+    "comments": ("fullDatabaseId body author { __typename login }", 100),
+    "commits": ("commit { oid additions deletions }", 3),
+    "files": ("path additions deletions", 3),
+}
+_BLOB = "... on Blob { text isTruncated }"
+
+
+def _list(name: str, after: str = "") -> str:
+    return (
+        f"{name}(first: 100{after}) {{ totalCount pageInfo {{ hasNextPage endCursor }} nodes {{ {_LISTS[name][0]} }} }}"
+    )
+
+
+def _query(variables: str, of_repository: str, of_pull: str) -> str:
+    return f"""query($owner: String!, $name: String!, $number: Int!, {variables}) {{
+      repository(owner: $owner, name: $name) {{ {of_repository} pullRequest(number: $number) {{ {of_pull} }} }} }}"""
+
+
+_PULL = _query(
+    "$config: String!, $history: Boolean!",
+    f"""databaseId nameWithOwner url
+        config: object(expression: $config) {{ {_BLOB} }}
+        attributes: object(expression: "HEAD:.gitattributes") {{ {_BLOB} }}
+        folder: object(expression: "HEAD:.github") {{ ... on Tree {{ entries {{ name }} }} }}""",
+    f"""body state headRefOid baseRefOid isCrossRepository baseRef {{ target {{ oid }} }} {" ".join(map(_list, _LISTS))}
+        userContentEdits(first: 30) @include(if: $history) {{ nodes {{ diff editor {{ __typename login }} }} }}""",
+)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    full_name: str
+    repo_url: str
+    base: str
+    """The base as GitHub recorded it for the pull request."""
+    base_tip: str | None
+    """Where the base branch is now."""
+    commit_count: int
+    from_fork: bool
+    page: Page
+    sizes: Sizes
+    config: Config
+    gitattributes: str
+
+
+class PullRequest:
+    def __init__(self, client: Client, repository_id: int, full_name: str, number: int) -> None:
+        self._client, self._repository_id, self._full_name = client, repository_id, full_name
+        self.asked_name, self.number = full_name, number
+
+    def read(self, *, history: bool) -> Snapshot:
+        repository = self._repository(history)
+        names = [entry["name"] for entry in (repository["folder"] or {}).get("entries") or []]
+        if repository["config"] is None and (name := next(filter(CONFIG_NAME.fullmatch, names), None)):
+            repository = self._ask(_PULL, config=f"HEAD:.github/{name}", history=history)
+        pull = repository["pullRequest"]
+        files = {node["path"]: node["additions"] + node["deletions"] for node in self._nodes(pull, "files")}
+        commits = (node["commit"] for node in self._nodes(pull, "commits"))
+        return Snapshot(
+            full_name=repository["nameWithOwner"],
+            repo_url=repository["url"],
+            base=pull["baseRefOid"],
+            base_tip=pull["baseRef"]["target"]["oid"] if pull["baseRef"] else None,
+            commit_count=pull["commits"]["totalCount"],
+            from_fork=pull["isCrossRepository"],
+            page=self._page(pull),
+            sizes=Sizes(
+                {commit["oid"]: commit["additions"] + commit["deletions"] for commit in commits},
+                files,
+                all_files=bool(pull["files"]) and len(files) >= pull["files"]["totalCount"],
+            ),
+            config=_config(repository["config"]),
+            gitattributes=(repository["attributes"] or {}).get("text") or "",
+        )
+
+    def is_still(self, page: Page) -> bool:
+        """Read again, just before a write."""
+        pull = Pull.model_validate(self._client.request("GET", self._path(f"pulls/{self.number}")).data)
+        return (pull.body or "", pull.head.sha, pull.state == "open") == (page.body, page.head, page.is_open)
+
+    def apply(self, write: Write) -> None:
+        if write.target == "description":
+            verb, path = "PATCH", f"pulls/{self.number}"
+        elif write.comment_id is None:
+            verb, path = "POST", f"issues/{self.number}/comments"
+        else:
+            verb, path = "DELETE" if write.body is None else "PATCH", f"issues/comments/{write.comment_id}"
+        self._client.request(verb, self._path(path), None if write.body is None else {"body": write.body})
+
+    def _path(self, tail: str) -> str:
+        return f"/repositories/{self._repository_id}/{tail}"
+
+    def _ask(self, query: str, **variables: Any) -> dict[str, Any]:
+        owner, name = self._full_name.split("/")
+        data = self._client.graphql(query, {"owner": owner, "name": name, "number": self.number, **variables})
+        return dict(data["repository"])
+
+    def _repository(self, history: bool) -> dict[str, Any]:
+        """Ask by name, and make sure that the name has not passed to another repository."""
+        try:
+            repository = self._ask(_PULL, config=f"HEAD:{CONFIG_PATH}", history=history)
+            if repository["databaseId"] != self._repository_id:
+                raise NotFoundError(f"{self._full_name} is now another repository", 404)
+        except NotFoundError:
+            full_name = self._client.repository(self._repository_id).full_name
+            if full_name == self._full_name:
+                raise
+            self._full_name = full_name
+            return self._repository(history)
+        return repository
+
+    def _nodes(self, pull: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
+        connection = pull[name]
+        for page in range(1, _LISTS[name][1] + 1):
+            yield from filter(None, connection["nodes"] if connection else [])
+            if not connection or not connection["pageInfo"]["hasNextPage"] or page == _LISTS[name][1]:
+                return
+            query = _query("$after: String!", "", _list(name, ", after: $after"))
+            connection = self._ask(query, after=connection["pageInfo"]["endCursor"])["pullRequest"][name]
+
+    def _page(self, pull: dict[str, Any]) -> Page:
+        comments = tuple(
+            OwnComment(int(node["fullDatabaseId"]), node["body"])
+            for node in self._nodes(pull, "comments")
+            if node["body"].startswith("<!-- agentnote-") and self._editor(node["author"]) == "us"
+        )
+        history = None
+        if "userContentEdits" in pull:
+            nodes = filter(None, (pull["userContentEdits"] or {}).get("nodes") or [])
+            history = tuple(Revision(node["diff"], self._editor(node["editor"])) for node in nodes)
+        return Page(pull["headRefOid"], pull["state"] == "OPEN", pull["body"], comments, history)
+
+    def _editor(self, actor: dict[str, str] | None) -> Editor:
+        if actor is None or actor["__typename"] != "Bot":
+            return "person"
+        return "us" if actor["login"].removesuffix("[bot]") == self._client.app.registration.slug else "bot"
+
+
+def _config(blob: dict[str, Any] | None) -> Config:
+    if blob is None:
+        return Config()
+    if blob.get("text") is None or blob["isTruncated"]:
+        return unreadable_config("it is not a UTF-8 text file of a usual size")
+    return parse_config(blob["text"])

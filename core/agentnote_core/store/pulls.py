@@ -1,0 +1,106 @@
+"""What we know and remember of each pull request."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Connection, and_, select, update
+
+from agentnote_core.publishing.model import Memory
+from agentnote_core.report.model import Report
+from agentnote_core.store.database import insert
+from agentnote_core.store.schema import pulls
+from agentnote_core.store.work import Job
+
+_MEMORY = TypeAdapter(Memory)
+_REPORT = TypeAdapter(Report)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A pull request as a webhook or a scan showed it. The commits are only a hint of what to fetch."""
+
+    hinted_head: str
+    hinted_base: str
+    fingerprint: str
+    dormant: bool = False
+
+
+@dataclass(frozen=True)
+class StoredPull:
+    sighting: Sighting
+    synced_head: str | None
+    missing: dict[str, float]
+    """When each awaited note was first missed."""
+    memory: Memory
+
+
+@dataclass(frozen=True)
+class Result:
+    report: Report
+    status: str
+    is_open: bool
+    notes_tip: str | None
+    missing: dict[str, float]
+
+
+def note_pull(connection: Connection, job: Job, sighting: Sighting) -> None:
+    statement = insert(connection, pulls).values(repository_id=job.subject_id, number=job.number, **vars(sighting))
+    connection.execute(statement.on_conflict_do_update(index_elements=list(pulls.primary_key), set_=vars(sighting)))
+
+
+def load_pull(connection: Connection, job: Job) -> StoredPull:
+    row = connection.execute(select(*(c for c in pulls.c if c is not pulls.c.report)).where(_is(job))).one()
+    return StoredPull(
+        Sighting(row.hinted_head, row.hinted_base, row.fingerprint, row.dormant),
+        row.synced_head,
+        json.loads(row.missing or "{}"),
+        _MEMORY.validate_json(row.memory or "{}"),
+    )
+
+
+def load_report(connection: Connection, job: Job) -> Report | None:
+    stored = connection.scalar(select(pulls.c.report).where(_is(job)))
+    return _REPORT.validate_json(stored) if stored else None
+
+
+def save_memory(connection: Connection, job: Job, memory: Memory) -> None:
+    connection.execute(update(pulls).where(_is(job)).values(memory=_MEMORY.dump_json(memory).decode()))
+
+
+def save_result(connection: Connection, job: Job, result: Result, now: float) -> None:
+    values: dict[str, Any] = {
+        "synced_at": now,
+        "synced_head": result.report.head,
+        "is_open": result.is_open,
+        "status": result.status,
+        "notes_tip": result.notes_tip,
+        "missing": json.dumps(result.missing),
+        "waiting_since": max(result.missing.values(), default=None),
+    }
+    # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
+    if result.report.commits or result.is_open:
+        values |= {"coverage": result.report.coverage, "report": _REPORT.dump_json(result.report).decode()}
+    connection.execute(update(pulls).where(_is(job)).values(values))
+
+
+def fingerprints(connection: Connection, repository_id: int) -> dict[int, str]:
+    rows = connection.execute(select(pulls.c.number, pulls.c.fingerprint).where(pulls.c.repository_id == repository_id))
+    return {row.number: row.fingerprint for row in rows}
+
+
+def open_numbers(connection: Connection, repository_id: int) -> list[int]:
+    query = select(pulls.c.number).where(pulls.c.repository_id == repository_id, pulls.c.is_open, ~pulls.c.dormant)
+    return list(connection.scalars(query))
+
+
+def awaiting_notes(connection: Connection, repository_id: int, since: float) -> list[tuple[int, str | None, float]]:
+    """Return each waiting pull request's number, the notes it last saw, and when it last missed a new one."""
+    query = select(pulls.c.number, pulls.c.notes_tip, pulls.c.waiting_since)
+    rows = connection.execute(query.where(pulls.c.repository_id == repository_id, pulls.c.waiting_since > since))
+    return [(row.number, row.notes_tip, row.waiting_since) for row in rows]
+
+
+def _is(job: Job) -> ColumnElement[bool]:
+    return and_(pulls.c.repository_id == job.subject_id, pulls.c.number == job.number)

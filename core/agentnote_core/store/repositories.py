@@ -1,0 +1,65 @@
+"""The installations and repositories that the App is on."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from agentnote_core.store.database import insert
+from agentnote_core.store.schema import installations, repositories
+
+ACTIVE = repositories.c.removed_at.is_(None) & repositories.c.installation_id.in_(
+    select(installations.c.id).where(installations.c.removed_at.is_(None))
+)
+
+
+@dataclass(frozen=True)
+class StoredRepository:
+    id: int
+    installation_id: int
+    full_name: str
+    removed_at: float | None
+    has_notes: bool | None
+    scanned_until: float | None
+    scan_etag: str | None
+
+
+def note_installation(connection: Connection, installation_id: int) -> None:
+    connection.execute(insert(connection, installations).values(id=installation_id).on_conflict_do_nothing())
+
+
+def set_installation_removed(connection: Connection, installation_id: int, removed_at: float | None) -> None:
+    connection.execute(update(installations).where(installations.c.id == installation_id).values(removed_at=removed_at))
+
+
+def active_installations(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(installations.c.id).where(installations.c.removed_at.is_(None))))
+
+
+def note_repository(connection: Connection, installation_id: int, repository_id: int, full_name: str) -> None:
+    values = {"installation_id": installation_id, "full_name": full_name}
+    statement = insert(connection, repositories).values(id=repository_id, **values)
+    connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=values))
+
+
+def set_removed(connection: Connection, repository_ids: Collection[int], removed_at: float | None) -> None:
+    connection.execute(update(repositories).where(repositories.c.id.in_(repository_ids)).values(removed_at=removed_at))
+
+
+def update_repository(connection: Connection, repository_id: int, **values: Any) -> None:
+    connection.execute(update(repositories).where(repositories.c.id == repository_id).values(values))
+
+
+def load_repository(connection: Connection, repository_id: int) -> StoredRepository:
+    row = connection.execute(select(repositories).where(repositories.c.id == repository_id)).one()
+    return StoredRepository(**row._asdict())
+
+
+def is_active(connection: Connection, repository_id: int) -> bool:
+    return connection.scalar(select(repositories.c.id).where(repositories.c.id == repository_id, ACTIVE)) is not None
+
+
+def active_repositories(connection: Connection) -> list[StoredRepository]:
+    rows = connection.execute(select(repositories).where(ACTIVE).order_by(repositories.c.full_name))
+    return [StoredRepository(**row._asdict()) for row in rows]

@@ -1,0 +1,72 @@
+"""The tables. Times are seconds since the epoch."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
+
+metadata = MetaData()
+
+installations = Table(
+    "installations",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("removed_at", Double),
+    Column("blocked_until", Double, nullable=False, server_default="0"),
+    Column("next_write_at", Double, nullable=False, server_default="0"),
+    Column("next_background_write_at", Double, nullable=False, server_default="0"),
+)
+
+writes = Table(
+    "writes",
+    metadata,
+    Column("installation_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("at", Double, primary_key=True),
+)
+
+repositories = Table(
+    "repositories",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("installation_id", BigInteger, nullable=False),
+    Column("full_name", Text, nullable=False),
+    Column("removed_at", Double),
+    Column("has_notes", Boolean),
+    Column("scanned_until", Double),
+    Column("scan_etag", Text),
+)
+
+pulls = Table(
+    "pulls",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("hinted_head", Text, nullable=False),
+    Column("hinted_base", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("dormant", Boolean, nullable=False, server_default=false()),
+    Column("synced_at", Double),
+    Column("synced_head", Text),
+    Column("is_open", Boolean),
+    Column("status", Text),
+    Column("coverage", Text),
+    Column("notes_tip", Text),
+    Column("waiting_since", Double),
+    Column("missing", Text),
+    Column("memory", Text),
+    Column("report", Text),
+)
+
+work = Table(
+    "work",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("due_at", Double),
+    Column("priority", Integer, nullable=False),
+    Column("wants_write", Boolean, nullable=False, server_default=false()),
+    Column("generation", BigInteger, nullable=False, server_default="0"),
+    Column("lease_until", Double),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("error", Text),
+    Index("work_due_at", "due_at"),
+    Index("work_lease_until", "lease_until"),
+)

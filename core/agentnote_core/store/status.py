@@ -1,0 +1,55 @@
+"""What happened to each pull request, for an operator who asks why nothing was written."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, and_, func, select
+
+from agentnote_core.store.repositories import ACTIVE
+from agentnote_core.store.schema import pulls, repositories, work
+from agentnote_core.store.work import Kind
+
+
+@dataclass(frozen=True)
+class PullStatus:
+    repository: str
+    number: int
+    installed: bool
+    is_open: bool | None
+    synced_at: float | None
+    status: str | None
+    coverage: str | None
+    error: str | None
+    due_at: float | None
+
+
+def pull_statuses(connection: Connection, repository: str | None = None, number: int | None = None) -> list[PullStatus]:
+    its_work = and_(
+        work.c.kind == Kind.SYNC.value, work.c.subject_id == repositories.c.id, work.c.number == pulls.c.number
+    )
+    query = (
+        select(repositories.c.full_name, pulls.c.number, ACTIVE, pulls.c.is_open, pulls.c.synced_at, pulls.c.status)
+        .add_columns(pulls.c.coverage, work.c.error, work.c.due_at)
+        .join_from(pulls, repositories, repositories.c.id == pulls.c.repository_id)
+        .outerjoin(work, its_work)
+        .order_by(repositories.c.full_name, pulls.c.number.desc())
+    )
+    if repository:
+        query = query.where(func.lower(repositories.c.full_name) == repository.lower())
+    if number:
+        query = query.where(pulls.c.number == number)
+    return [PullStatus(*row) for row in connection.execute(query)]
+
+
+def other_failures(connection: Connection) -> list[str]:
+    """Describe the failing jobs that belong to no one pull request."""
+    of_repository = and_(work.c.kind.in_([Kind.SCAN.value, Kind.NOTES.value]), repositories.c.id == work.c.subject_id)
+    query = select(work.c.kind, work.c.subject_id, work.c.error, repositories.c.full_name)
+    query = query.outerjoin(repositories, of_repository).where(repositories.c.removed_at.is_(None))
+    doing = {
+        Kind.SWEEP: "Listing the App's installations",
+        Kind.INSTALLATION: "Listing the repositories of installation {}",
+        Kind.SCAN: "Listing the pull requests of {}",
+        Kind.NOTES: "Looking for late notes in {}",
+    }
+    rows = connection.execute(query.where(work.c.error.is_not(None), work.c.kind != Kind.SYNC.value))
+    return [f"{doing[row.kind].format(row.full_name or row.subject_id)} failed: {row.error}" for row in rows]

@@ -1,0 +1,67 @@
+"""Create the tables for installations, repositories, pull requests and pending work."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "installations",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("removed_at", sa.Double),
+        sa.Column("blocked_until", sa.Double, nullable=False, server_default="0"),
+        sa.Column("next_write_at", sa.Double, nullable=False, server_default="0"),
+        sa.Column("next_background_write_at", sa.Double, nullable=False, server_default="0"),
+    )
+    op.create_table(
+        "writes",
+        sa.Column("installation_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("at", sa.Double, primary_key=True),
+    )
+    op.create_table(
+        "repositories",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("installation_id", sa.BigInteger, nullable=False),
+        sa.Column("full_name", sa.Text, nullable=False),
+        sa.Column("removed_at", sa.Double),
+        sa.Column("has_notes", sa.Boolean),
+        sa.Column("scanned_until", sa.Double),
+        sa.Column("scan_etag", sa.Text),
+    )
+    op.create_table(
+        "pulls",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("hinted_head", sa.Text, nullable=False),
+        sa.Column("hinted_base", sa.Text, nullable=False),
+        sa.Column("fingerprint", sa.Text, nullable=False),
+        sa.Column("dormant", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("synced_at", sa.Double),
+        sa.Column("synced_head", sa.Text),
+        sa.Column("is_open", sa.Boolean),
+        sa.Column("status", sa.Text),
+        sa.Column("coverage", sa.Text),
+        sa.Column("notes_tip", sa.Text),
+        sa.Column("waiting_since", sa.Double),
+        sa.Column("missing", sa.Text),
+        sa.Column("memory", sa.Text),
+        sa.Column("report", sa.Text),
+    )
+    op.create_table(
+        "work",
+        sa.Column("kind", sa.Text, primary_key=True),
+        sa.Column("subject_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("due_at", sa.Double),
+        sa.Column("priority", sa.Integer, nullable=False),
+        sa.Column("wants_write", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Column("lease_until", sa.Double),
+        sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("error", sa.Text),
+    )
+    op.create_index("work_due_at", "work", ["due_at"])
+    op.create_index("work_lease_until", "work", ["lease_until"])

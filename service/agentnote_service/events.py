@@ -1,0 +1,110 @@
+"""Turn a webhook's payload into due work. An event says only where to look; the job reads the present state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import Field
+
+from agentnote_core.config import CONFIG_NAME
+from agentnote_core.github.payloads import Installation, Payload, Pull, Repository
+from agentnote_core.store import pulls, repositories, work
+from agentnote_core.store.database import Database
+from agentnote_core.store.work import Job, Kind, Priority
+
+_PULL_ACTIONS = {"opened", "reopened", "closed", "synchronize", "edited", "ready_for_review", "converted_to_draft"}
+
+
+class _Event(Payload):
+    action: str
+    installation: Installation
+
+
+class _InstallationEvent(_Event):
+    repositories_removed: list[Repository] = Field(default_factory=list)
+
+
+class _RepositoryEvent(_Event):
+    repository: Repository
+
+
+class _PullEvent(_RepositoryEvent):
+    pull_request: Pull
+
+
+class _PushedCommit(Payload):
+    added: list[str] = Field(default_factory=list)
+    modified: list[str] = Field(default_factory=list)
+    removed: list[str] = Field(default_factory=list)
+
+
+class _PushedRepository(Repository):
+    default_branch: str = ""
+
+
+class _PushEvent(Payload):
+    ref: str = ""
+    repository: _PushedRepository | None = None
+    commits: list[_PushedCommit] = Field(default_factory=list)
+
+
+def _on_pull(database: Database, payload: Any, now: float) -> bool:
+    event = _PullEvent.model_validate(payload)
+    if event.action not in _PULL_ACTIONS:
+        return False
+    pull, repository = event.pull_request, event.repository
+    job = Job(Kind.SYNC, repository.id, pull.number)
+    with database.begin() as connection:
+        repositories.note_installation(connection, event.installation.id)
+        repositories.note_repository(connection, event.installation.id, repository.id, repository.full_name)
+        work.mark_due(connection, job, now)
+        pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint))
+        if not repositories.is_active(connection, repository.id):
+            # Either this event is late or the one that brought the repository back is. GitHub knows which.
+            work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
+    return True
+
+
+def _on_installation(database: Database, payload: Any, now: float) -> bool:
+    event = _InstallationEvent.model_validate(payload)
+    with database.begin() as connection:
+        repositories.note_installation(connection, event.installation.id)
+        if event.action in ("deleted", "suspend"):
+            repositories.set_installation_removed(connection, event.installation.id, now)
+        repositories.set_removed(connection, [repository.id for repository in event.repositories_removed], now)
+        work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
+    return True
+
+
+def _on_repository(database: Database, payload: Any, now: float) -> bool:
+    event = _RepositoryEvent.model_validate(payload)
+    with database.begin() as connection:
+        repositories.note_installation(connection, event.installation.id)
+        repositories.note_repository(connection, event.installation.id, event.repository.id, event.repository.full_name)
+        if event.action == "deleted":
+            repositories.set_removed(connection, [event.repository.id], now)
+        work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
+    return True
+
+
+def _on_push(database: Database, payload: Any, now: float) -> bool:
+    """A change to the settings applies to the pull requests that are already open."""
+    event = _PushEvent.model_validate(payload)
+    if event.repository is None or event.ref != f"refs/heads/{event.repository.default_branch}":
+        return False
+    paths = (path for commit in event.commits for path in commit.added + commit.modified + commit.removed)
+    if not any(path.startswith(".github/") and CONFIG_NAME.fullmatch(path.removeprefix(".github/")) for path in paths):
+        return False
+    with database.begin() as connection:
+        for number in pulls.open_numbers(connection, event.repository.id):
+            work.mark_due(connection, Job(Kind.SYNC, event.repository.id, number), now, Priority.BACKGROUND)
+    return True
+
+
+HANDLERS: dict[str, Callable[[Database, Any, float], bool]] = {
+    "pull_request": _on_pull,
+    "installation": _on_installation,
+    "installation_repositories": _on_installation,
+    "repository": _on_repository,
+    "push": _on_push,
+}
+"""Each stores the work that an event calls for, and says whether there was any."""

@@ -1,0 +1,82 @@
+"""Spread jobs over `worker` processes with Redis and RQ.
+
+An RQ job says only "look in SQL", so losing Redis loses nothing: the ticker calls again while work is due.
+"""
+
+import logging
+import threading
+from functools import cache
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+from rq import Queue, SimpleWorker, Worker
+
+from agentnote_core.errors import StoreError
+from agentnote_core.settings import load_settings
+from agentnote_workers.runner import has_due_work, run_next
+from agentnote_workers.runtime import Runtime
+from agentnote_workers.ticker import start_ticker
+
+log = logging.getLogger(__name__)
+
+_QUEUE = "agentnote"
+_MOST_CALLS = 32
+_RECONNECT_PAUSE = 2.0
+
+
+class Bell:
+    """Calls a worker."""
+
+    def __init__(self, redis_url: str) -> None:
+        # A webhook must be answered at once even when Redis hangs.
+        self._redis = Redis.from_url(redis_url, socket_timeout=1, socket_connect_timeout=1, retry=Retry(NoBackoff(), 0))
+        self._queue = Queue(_QUEUE, connection=self._redis, serializer="json")
+        self._reachable = True
+
+    def wake(self) -> None:
+        try:
+            if self._queue.count < _MOST_CALLS:
+                self._queue.enqueue(answer_call, job_timeout=-1, result_ttl=0, failure_ttl=60)
+            self._reachable = True
+        except RedisError as error:
+            if self._reachable:
+                log.warning("Redis cannot be reached (%s); work waits in the database", type(error).__name__)
+            self._reachable = False
+
+    def count_workers(self) -> int:
+        try:
+            return int(Worker.count(connection=self._redis, queue=self._queue))
+        except RedisError as error:
+            raise StoreError(f"Redis cannot be reached ({type(error).__name__}); check AGENTNOTE_REDIS_URL") from None
+
+
+def answer_call() -> None:
+    """Run one job, so that the worker can stop between any two, and call again if more are due."""
+    runtime, bell = _process()
+    if run_next(runtime) and has_due_work(runtime):
+        bell.wake()
+
+
+def work_until_stopped(redis_url: str) -> None:
+    runtime, bell = _process()
+    runtime.database.require_current()
+    stopping = threading.Event()
+    start_ticker(runtime, bell.wake, stopping)
+    while True:
+        try:
+            # SimpleWorker does not fork, so tokens, connections and the secret scanner last from job to job.
+            worker = SimpleWorker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json")
+            worker.work(logging_level="WARNING")
+            if worker.shutdown_requested_date:
+                return
+        except RedisError as error:
+            log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
+        stopping.wait(_RECONNECT_PAUSE)
+
+
+@cache
+def _process() -> tuple[Runtime, Bell]:
+    settings = load_settings()
+    assert settings.redis_url is not None
+    return Runtime(settings), Bell(settings.redis_url)

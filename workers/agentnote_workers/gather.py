@@ -1,0 +1,65 @@
+"""Read a pull request's present state: the API, the commits and the notes, side by side."""
+
+from concurrent.futures import wait
+from dataclasses import dataclass
+
+from agentnote_core.git.mirror import Mirror
+from agentnote_core.github.pulls import PullRequest, Snapshot
+from agentnote_core.provenance.model import Commit
+from agentnote_core.report.model import Report
+from agentnote_core.report.paths import marked_generated
+from agentnote_core.store.pulls import StoredPull
+from agentnote_workers.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Gathered:
+    snapshot: Snapshot
+    report: Report
+    notes_tip: str | None
+
+
+class RenamedError(Exception):
+    """Git was asked under a name that the repository no longer has."""
+
+    def __init__(self, full_name: str) -> None:
+        self.full_name = full_name
+
+
+def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPull) -> Gathered:
+    """Raise rather than return part of the truth: a failed read must never look like an empty result."""
+    hint = stored.sighting
+    is_new = hint.hinted_head != stored.synced_head
+    notes = runtime.fetches.submit(mirror.fetch_notes)
+    hinted = runtime.fetches.submit(
+        mirror.commits, pull.number, hint.hinted_head, [hint.hinted_base], expect_new=is_new
+    )
+    try:
+        snapshot = pull.read(history=bool(stored.memory.checks))
+    finally:
+        wait([notes, hinted])
+    if snapshot.full_name != pull.asked_name:
+        raise RenamedError(snapshot.full_name)
+    if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):
+        commits = hinted.result()
+    else:
+        commits = mirror.commits(pull.number, snapshot.page.head, [snapshot.base], expect_new=False)
+    commits = _without_base_commits(commits, snapshot, mirror, pull.number)
+    report = Report(
+        base=snapshot.base,
+        head=snapshot.page.head,
+        commits=mirror.with_notes(notes.result(), commits),
+        repo_url=snapshot.repo_url,
+        sizes=snapshot.sizes,
+        marked_generated=marked_generated(snapshot.gitattributes, {path for c in commits for path in c.paths}),
+        from_fork=snapshot.from_fork,
+    )
+    return Gathered(snapshot, report, notes.result())
+
+
+def _without_base_commits(commits: list[Commit], snapshot: Snapshot, mirror: Mirror, number: int) -> list[Commit]:
+    """The recorded base can be older than what the branch has since taken from the base branch."""
+    tip = snapshot.base_tip
+    if snapshot.page.is_open and len(commits) != snapshot.commit_count and tip and tip != snapshot.base:
+        return mirror.commits(number, snapshot.page.head, [snapshot.base, tip], expect_new=False)
+    return commits

@@ -1,0 +1,47 @@
+"""What every job in a process shares."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from agentnote_core.errors import SettingsError
+from agentnote_core.git.mirror import Mirror
+from agentnote_core.git.remote import Remote
+from agentnote_core.github.app import App, Client
+from agentnote_core.provenance.agent_note import NOTES_REF
+from agentnote_core.settings import Credentials, Settings
+from agentnote_core.store.database import Database
+from agentnote_core.store.repositories import StoredRepository
+
+
+class Runtime:
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.database = Database(settings.database)
+        self.fetches = ThreadPoolExecutor(2 * settings.threads, "fetch")
+        self._app: tuple[Credentials, App] | None = None
+
+    @property
+    def app(self) -> App:
+        credentials = self.settings.credentials()
+        if credentials is None:
+            raise SettingsError("the App is not set up; open the link that `agentnote-app serve` prints")
+        if self._app is None or self._app[0] != credentials:
+            self._app = credentials, App(self.settings.github_url, credentials)
+        return self._app[1]
+
+    def client(self, repository: StoredRepository) -> Client:
+        return self.app.client(repository.installation_id)
+
+    def remote(self, installation_id: int, full_name: str) -> Remote:
+        return Remote(f"{self.settings.github_url}/{full_name}.git", self.app.client(installation_id).token())
+
+    def notes_tip(self, repository: StoredRepository) -> str | None:
+        return self.remote(repository.installation_id, repository.full_name).tip(NOTES_REF)
+
+    def mirror(self, repository: StoredRepository) -> Mirror:
+        return Mirror(
+            self.settings.data_dir / "mirrors" / str(repository.id),
+            self.remote(repository.installation_id, repository.full_name),
+        )

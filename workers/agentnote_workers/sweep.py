@@ -1,0 +1,80 @@
+"""Find the work that no webhook announced: the App's installations, their repositories, and their pull requests.
+
+This is how a new installation's open pull requests are synced, and how the App runs without webhooks at all.
+"""
+
+from agentnote_core.errors import GitHubError
+from agentnote_core.publishing.decision import ACTIVE_DAYS
+from agentnote_core.store import pulls, repositories, work
+from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
+from agentnote_workers.runtime import Runtime
+
+SECONDS_BETWEEN_SWEEPS_WITH_WEBHOOKS = 900.0
+
+# Our clock and GitHub's differ, and its lists lag.
+_OVERLAP = 300.0
+
+
+def sweep_installations(runtime: Runtime, _: Lease) -> Outcome:
+    credentials = runtime.settings.credentials()
+    if credentials is None:
+        return Outcome()
+    with runtime.database.begin() as connection:
+        known = repositories.active_installations(connection)
+    present = {installation.id for installation in runtime.app.installations() if not installation.suspended_at}
+    now = runtime.clock()
+    for installation_id in sorted(known | present):
+        with runtime.database.begin() as connection:
+            repositories.note_installation(connection, installation_id)
+            work.mark_due(connection, Job(Kind.INSTALLATION, installation_id), now, Priority.BACKGROUND)
+    pause = SECONDS_BETWEEN_SWEEPS_WITH_WEBHOOKS if credentials.webhook_secret else runtime.settings.poll_seconds
+    return Outcome(now + pause)
+
+
+def list_repositories(runtime: Runtime, lease: Lease) -> Outcome:
+    installation_id = lease.job.subject_id
+    with runtime.database.begin() as connection:
+        known = {r.id for r in repositories.active_repositories(connection) if r.installation_id == installation_id}
+    try:
+        present = runtime.app.client(installation_id).repositories()
+    except GitHubError as error:
+        if error.status != 404 and "suspended" not in str(error):
+            raise
+        with runtime.database.begin() as connection:
+            repositories.set_installation_removed(connection, installation_id, runtime.clock())
+        return Outcome()
+    now = runtime.clock()
+    with runtime.database.begin() as connection:
+        repositories.set_installation_removed(connection, installation_id, None)
+        repositories.set_removed(connection, known - {repository.id for repository in present}, now)
+    for repository in present:
+        with runtime.database.begin() as connection:
+            repositories.note_repository(connection, installation_id, repository.id, repository.full_name)
+            repositories.set_removed(connection, [repository.id], None)
+            work.mark_due(connection, Job(Kind.SCAN, repository.id), now, Priority.BACKGROUND)
+    return Outcome()
+
+
+def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
+    now = runtime.clock()
+    with runtime.database.begin() as connection:
+        repository = repositories.load_repository(connection, lease.job.subject_id)
+    since = repository.scanned_until
+    found, etag = runtime.client(repository).pulls(repository.id, since, repository.scan_etag)
+    with runtime.database.begin() as connection:
+        known = pulls.fingerprints(connection, repository.id) if found else {}
+    for pull in found:
+        # On a first scan, a webhook has dealt with those that we know.
+        if known.get(pull.number) == pull.fingerprint or (since is None and pull.number in known):
+            continue
+        job = Job(Kind.SYNC, repository.id, pull.number)
+        dormant = pull.number not in known and pull.updated < now - ACTIVE_DAYS * 86_400
+        with runtime.database.begin() as connection:
+            pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint, dormant))
+            work.mark_due(connection, job, now, Priority.BACKGROUND if since is None else Priority.LIVE)
+    learned: dict[str, object] = {"scanned_until": now - _OVERLAP, "scan_etag": etag}
+    if repository.has_notes is None:
+        learned["has_notes"] = runtime.notes_tip(repository) is not None
+    with runtime.database.begin() as connection:
+        repositories.update_repository(connection, repository.id, **learned)
+    return Outcome()
