@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run demo test lint bench install
+.PHONY: run demo test lint bench install schemas
 
 run: $(READY)
 	$(BIN)/agentnote-app serve $(ARGS)
@@ -23,6 +23,10 @@ bench: $(READY)
 	$(BIN)/python -m bench.sync $(ARGS)
 
 install: $(READY)
+
+# GitHub's published schema and payloads, which two tests hold our fake to.
+schemas: $(READY)
+	npm install --silent --no-save --ignore-scripts --prefix .venv @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1
 
 $(READY): pyproject.toml uv.lock
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -59,20 +59,20 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="AGENTNOTE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     app_id: str | None = None
-    private_key: str | None = Field(None, repr=False)
+    private_key: str | None = Field(default=None, repr=False)
     private_key_file: Path | None = None
-    webhook_secret: str | None = Field(None, repr=False)
+    webhook_secret: str | None = Field(default=None, repr=False)
     client_id: str | None = None
-    client_secret: str | None = Field(None, repr=False)
+    client_secret: str | None = Field(default=None, repr=False)
     github_url: Annotated[str, AfterValidator(_github_address)] = "https://github.com"
     public_url: Annotated[str, AfterValidator(web_address)] | None = None
     data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Path(
         "~/.local/share/agentnote-app"
     )
-    database_url: str | None = Field(None, repr=False)
-    redis_url: Annotated[str, AfterValidator(_redis_address)] | None = Field(None, repr=False)
-    poll_seconds: float = Field(30, ge=1)
-    threads: int = Field(4, ge=1, le=32)
+    database_url: str | None = Field(default=None, repr=False)
+    redis_url: Annotated[str, AfterValidator(_redis_address)] | None = Field(default=None, repr=False)
+    poll_seconds: float = Field(default=30, ge=1)
+    threads: int = Field(default=4, ge=1, le=32)
 
     @model_validator(mode="after")
     def _read_key(self) -> Self:

@@ -31,7 +31,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "loglevel": "warning",
             "control_socket_disable": True,
             "when_ready": lambda server: self._announce(server),
-            "worker_exit": lambda _server, _worker: self._pool and self._pool.stop(),
+            "worker_exit": lambda _server, _worker: self._pool.stop() if self._pool else None,
         }
         for name, value in options.items():
             self.cfg.set(name, value)

@@ -1,6 +1,5 @@
 """Read a pull request's present state: the API, the commits and the notes, side by side."""
 
-from concurrent.futures import wait
 from dataclasses import dataclass
 
 from agentnote_core.git.mirror import Mirror
@@ -37,7 +36,8 @@ def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPu
     try:
         snapshot = pull.read(history=bool(stored.memory.checks))
     finally:
-        wait([notes, hinted])
+        notes.exception()  # Wait for both, so that no fetch outlives the job.
+        hinted.exception()
     if snapshot.full_name != pull.asked_name:
         raise RenamedError(snapshot.full_name)
     if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):

@@ -52,7 +52,8 @@ def _carry_out(
     runtime: Runtime, lease: Lease, pull: PullRequest, page: Page, plan: Plan, before: Memory
 ) -> tuple[Plan, Outcome | None]:
     """Make the planned write. Return what now holds, and an outcome if there is more to do at once."""
-    if plan.write is None:
+    write = plan.write
+    if write is None:
         return plan, None
     assert lease.installation_id is not None
     paced = Plan(_PACED, before), Outcome(runtime.clock(), wants_write=True)
@@ -60,9 +61,9 @@ def _carry_out(
         if not pacing.may_write(connection, lease.installation_id, lease.priority, runtime.clock()):
             return paced
     now = runtime.clock()
-    if plan.write.target == "description":
+    if write.target == "description":
         # Kept before the write, so that a crash or a lost answer cannot lose the check.
-        check = check_for(page.body, plan.write.body or "", now)
+        check = check_for(page.body, write.body or "", now)
         plan = replace(plan, memory=replace(plan.memory, checks=(*plan.memory.checks, check)))
         pending = replace(before, checks=(*before.checks, check))
     else:
@@ -77,7 +78,7 @@ def _carry_out(
         ):
             return paced
         pulls.save_memory(connection, lease.job, pending)
-    pull.apply(plan.write)
+    pull.apply(write)
     return plan, Outcome(runtime.clock(), wants_write=True) if plan.more else None
 
 

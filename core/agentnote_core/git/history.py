@@ -53,8 +53,8 @@ def attach_notes(git: Git, notes_tip: str | None, commits: Sequence[Commit]) -> 
 
 
 def resolve(git: Git, ref: str) -> str | None:
-    """Return the commit that a full ref name points to. A ref that is there but unreadable is an error."""
-    lines = git.text("for-each-ref", "--format=%(objectname) %(objecttype) %(refname)", ref).splitlines()
+    """Return what a full ref name points to, if it exists."""
+    lines = git.text("for-each-ref", "--format=%(objectname) %(refname)", ref).splitlines()
     return next((line.split()[0] for line in lines if line.endswith(f" {ref}")), None)
 
 

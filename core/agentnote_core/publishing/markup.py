@@ -9,7 +9,7 @@ from cmarkgfm.cmark import Options
 SKIP_MARKER = "<!-- agentnote-skip -->"
 
 _SKIP = re.compile(r"<!--\s*agentnote-skip\s*-->", re.IGNORECASE)
-_END_PROBE = "<!-- agentnote-probe-end -->"
+_END_PROBE = "agentnote-probe-end"
 
 
 def to_html(markdown: str) -> str:
@@ -23,9 +23,7 @@ def asks_to_skip(body: str) -> bool:
 
 def leaves_open(text: str) -> bool:
     """Whether the text leaves a fence, comment or element open, so that it would take in what follows."""
-    html = nh3.clean(to_html(f"{text}\n\n{_END_PROBE}"), strip_comments=False).rstrip()
-    in_comment = html.rfind("<!--", 0, -len(_END_PROBE)) > html.rfind("-->", 0, -len(_END_PROBE))
-    return in_comment or not html.endswith(_END_PROBE)
+    return not nh3.clean(to_html(f"{text}\n\n## {_END_PROBE}")).rstrip().endswith(f"<h2>{_END_PROBE}</h2>")
 
 
 def outside_code(pieces: list[str]) -> tuple[set[int], set[int]]:
@@ -40,6 +38,6 @@ def outside_code(pieces: list[str]) -> tuple[set[int], set[int]]:
     for part in re.split(r"(<pre[\s>].*?(?:</pre>|\Z))", html, flags=re.DOTALL | re.IGNORECASE):
         if not part.lower().startswith("<pre"):
             live |= set(re.findall(r"<!-- agentnote-probe-(\d+) ", part))
-        elif "agentnote-probe-end" in part:
+        elif _END_PROBE in part:
             unclosed |= set(re.findall(r"agentnote-probe-(\d+) ", part))
     return set(map(int, live)), set(map(int, unclosed))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Check, Memory, Page, Plan, Revision, Write
 from agentnote_core.publishing.section import MAX_BODY_LENGTH, authors_text, digest, find_sections, is_intact, splice
 from agentnote_core.redaction import redact
@@ -53,7 +54,7 @@ def _places(history: tuple[Revision, ...], check: Check) -> list[int]:
 def _restored(lost: str, current: str) -> str:
     """Return the lost revision, with today's report if that takes nothing from it."""
     theirs, ours = find_sections(lost), find_sections(current)
-    if not ours or not all(is_intact(section.text) for section in theirs):
+    if not ours or asks_to_skip(lost) or not all(is_intact(section.text) for section in theirs):
         return lost
     body = splice(lost, theirs, ours[0].text)
     return body if len(body) <= MAX_BODY_LENGTH else lost

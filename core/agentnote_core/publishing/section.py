@@ -37,8 +37,8 @@ def digest(text: str) -> str:
 
 def seal(content: str, opening: str = BEGIN, closing: str = END) -> str:
     """Frame content with a checksum, by which we later tell our own words from an edit."""
-    unsealed = f"{opening}\n{content}\n"
-    return f"{unsealed}\n<!-- agentnote-seal {digest(f'{unsealed}{chr(10)}{closing}')} -->\n{closing}".rstrip()
+    before, after = f"{opening}\n{content}\n", f"\n{closing}"
+    return f"{before}\n<!-- agentnote-seal {digest(before + after)} -->{after}".rstrip()
 
 
 def has_seal(text: str) -> bool:

@@ -29,8 +29,10 @@ _PATTERNS = {
                |cloudbuild\.ya?ml|bitrise\.yml|codemagic\.yaml|Fastfile)$""",
     Kind.LOCK: r"""(\.lock|\.lockb|\.lockfile|\.lock\.(json|hcl)|-lock\.(json|yaml))$
         | (^|/)(go(\.work)?\.sum|Package\.resolved|npm-shrinkwrap\.json)$""",
-    Kind.DEPENDENCY: r"""(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|Pipfile|(requirements|constraints)[\w.-]*\.(txt|in)
-        |requirements/[\w.-]+\.(txt|in)|environment\.ya?ml|go\.(mod|work)|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?
+    Kind.DEPENDENCY: r"""(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|Pipfile
+        |(requirements|constraints)[\w.-]*\.(txt|in)
+        |requirements/[\w.-]+\.(txt|in)|environment\.ya?ml|go\.(mod|work)|Cargo\.toml|pom\.xml
+        |(build|settings)\.gradle(\.kts)?
         |build\.sbt|libs\.versions\.toml|gradle-wrapper\.properties|Gemfile|composer\.json|pubspec\.yaml|Podfile|Cartfile
         |Package\.swift|mix\.exs|deno\.jsonc?|Chart\.yaml|MODULE\.bazel|vcpkg\.json|conanfile\.(txt|py)|\.gitmodules
         |Directory\.Packages\.props)$ | \.([cf]sproj|gemspec|podspec)$ | (^|/)\.yarn/(patches|plugins|releases)/""",
@@ -41,11 +43,11 @@ _PATTERNS = {
         | [a-z0-9](Tests?|IT|Spec)\.(java|kt|scala|groovy|swift|m|cs|php)$""",
     Kind.MIGRATION: r"""(^|/)(\w*[Mm]igrations?|db/migrate|alembic/versions|db/changelog)/.*(?<!\.md)(?<!\.mdx)$
         | (^|/)V\d[\d._]*__\w+\.sql$""",
-    Kind.INFRASTRUCTURE: r"""\.(tf|tfvars|hcl|bicep|nix|service)$ | (^|/)(Dockerfile|Containerfile)[^/]*$ | \.[Dd]ockerfile$
-        | (^|/)((docker-)?compose[\w.-]*|kustomization|serverless)\.ya?ml$
+    Kind.INFRASTRUCTURE: r"""\.(tf|tfvars|hcl|bicep|nix|service)$ | (^|/)(Dockerfile|Containerfile)[^/]*$
+        | \.[Dd]ockerfile$ | (^|/)((docker-)?compose[\w.-]*|kustomization|serverless)\.ya?ml$
         | (^|/)(k8s|kubernetes|helm|charts|ansible|terraform|deploy|infra|manifests)/.*\.(ya?ml|json|tpl|j2|conf)$""",
-    Kind.SOURCE: r"""\.(py|pyi|go|rs|java|kts?|scala|groovy|clj|swift|mm?|dart|[cm]?[jt]sx?|vue|svelte|astro|rb|php|cs|fs
-        |c|cc|cpp|h|hpp|exs?|erl|hs|ml|lua|pl|r|jl|zig|sh|bash|ps1|sql|proto|graphql|s?css|html|sol)$""",
+    Kind.SOURCE: r"""\.(py|pyi|go|rs|java|kts?|scala|groovy|clj|swift|mm?|dart|[cm]?[jt]sx?|vue|svelte|astro|rb|php
+        |cs|fs|c|cc|cpp|h|hpp|exs?|erl|hs|ml|lua|pl|r|jl|zig|sh|bash|ps1|sql|proto|graphql|s?css|html|sol)$""",
     Kind.DOCS: r"\.(mdx?|rst|adoc)$ | (^|/)(docs?/|(README|LICENSE|CHANGELOG|NOTICE)[^/]*$)",
     Kind.ASSET: r"\.(png|jpe?g|gif|svg|webp|ico|woff2?|ttf|otf|mp[34]|pdf)$ | \.xcassets/",
 }
@@ -53,32 +55,8 @@ _KINDS = {kind: re.compile(pattern, re.VERBOSE) for kind, pattern in _PATTERNS.i
 
 # Folders that only hold modules, so the name below them is the one that says something.
 _CONTAINERS = frozenset(
-    [
-        "packages",
-        "apps",
-        "crates",
-        "services",
-        "libs",
-        "modules",
-        "plugins",
-        "features",
-        "cmd",
-        "internal",
-        "pkg",
-        "src",
-        "lib",
-        "Sources",
-        "Tests",
-        "charts",
-        "environments",
-        "envs",
-        "roles",
-        "terraform",
-        "infra",
-        "deploy",
-        "android",
-        "ios",
-    ]
+    """packages apps crates services libs modules plugins features cmd internal pkg src lib Sources
+    Tests charts environments envs roles terraform infra deploy android ios""".split()
 )
 _SOURCE_SET = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala|groovy|res|resources)/")
 

@@ -1,0 +1,103 @@
+"""The fake's GraphQL API."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from graphql import GraphQLError, build_schema, execute_sync, parse, validate
+
+SCHEMA = build_schema(Path(__file__).with_name("schema.graphql").read_text())
+
+
+@cache
+def _document(query):
+    document = parse(query)
+    assert not validate(SCHEMA, document), validate(SCHEMA, document)
+    return document
+
+
+def answer(github, installation, body):
+    def repository(_, owner, name):
+        found = github.named(f"{owner}/{name}")
+        if found is None or found.installation != installation:
+            raise GraphQLError("Could not resolve to a Repository.", extensions={"type": "NOT_FOUND"})
+        return _repository(found, github.url)
+
+    result = execute_sync(SCHEMA, _document(body["query"]), {"repository": repository}, None, body["variables"])
+    errors = [{"message": error.message, **(error.extensions or {})} for error in result.errors or []]
+    return {"data": result.data} | ({"errors": errors} if errors else {})
+
+
+def _repository(repository, url):
+    def pull_request(_, number):
+        if number not in repository.pulls:
+            raise GraphQLError("Could not resolve to a PullRequest.", extensions={"type": "NOT_FOUND"})
+        return _pull(repository.pulls[number])
+
+    return {
+        "databaseId": repository.id,
+        "nameWithOwner": repository.full_name,
+        "url": f"{url}/{repository.full_name}",
+        "object": lambda _, expression: _object(repository, expression),
+        "pullRequest": pull_request,
+    }
+
+
+def _object(repository, expression):
+    kind = repository.ask("cat-file", "-t", expression)
+    if kind == "tree\n":
+        names = repository.ask("ls-tree", "--name-only", expression).splitlines()
+        return {"__typename": "Tree", "entries": [{"name": name} for name in names]}
+    if kind is None:
+        return None
+    text = repository.ask("cat-file", "blob", expression)
+    return {"__typename": "Blob", "text": None if "\0" in text else text, "isTruncated": False}
+
+
+def _pull(pull):
+    base_tip = pull.repository.ask("rev-parse", "--verify", pull.base_branch)
+    base = base_tip.strip() if base_tip and pull.state == "OPEN" else pull.base
+    comments = [{"fullDatabaseId": str(c.id), "body": c.body, "author": _actor(c.author)} for c in pull.comments]
+    # A description that was never edited has no history; afterwards the original is its oldest entry.
+    edits = [{"diff": body, "editor": _actor(editor)} for body, editor in reversed(pull.revisions)]
+    return {
+        "body": pull.body,
+        "state": pull.state,
+        "headRefOid": pull.head,
+        "baseRefOid": pull.base,
+        "baseRef": {"target": {"__typename": "Commit", "oid": base_tip.strip()}} if base_tip else None,
+        "isCrossRepository": pull.from_fork,
+        "comments": _connection(comments),
+        "commits": _connection(_commits(pull, base)[:250]),
+        "files": _connection(_files(pull.repository.ask("diff", "--numstat", "-z", f"{base}...{pull.head}"))[:3000]),
+        "userContentEdits": _connection(edits if len(edits) > 1 else []),
+    }
+
+
+def _commits(pull, base):
+    log = pull.repository.ask("log", "--reverse", "--numstat", "-z", "--format=%x01%H", f"{base}..{pull.head}")
+    commits = []
+    for entry in log.split("\x01")[1:]:
+        totals = {key: sum(file[key] for file in _files(entry[40:])) for key in ("additions", "deletions")}
+        commits.append({"commit": {"oid": entry[:40], **totals}})
+    return commits
+
+
+def _files(numstat):
+    found = re.findall(r"(\d+|-)\t(\d+|-)\t(?:\0[^\0]*\0)?([^\0]+)\0", numstat)
+    return [{"path": p, "additions": int(a.replace("-", "0")), "deletions": int(d.replace("-", "0"))} for a, d, p in found]
+
+
+def _actor(actor):
+    return actor and {"__typename": actor[0], "login": actor[1]}
+
+
+def _connection(nodes):
+    def page(_, first=None, after=None):
+        if first is None or not 1 <= first <= 100:
+            raise GraphQLError("`first` must be from 1 to 100.", extensions={"type": "EXCESSIVE_PAGINATION"})
+        end = int(after or 0) + first
+        info = {"hasNextPage": end < len(nodes), "endCursor": str(end)}
+        return {"totalCount": len(nodes), "pageInfo": info, "nodes": nodes[end - first : end]}
+
+    return page

@@ -1,0 +1,167 @@
+"""The fake's REST API, with GitHub's rules on who may call what, on paging, on size and on the pace of writes."""
+
+import hashlib
+import json
+import secrets
+import time
+
+import jwt
+
+from tests.fake_github import graph
+from tests.fake_github.state import APP, APP_SLUG, Comment, Refusal, timestamp
+
+ROUTES = []
+
+
+def route(verb, pattern):
+    def register(function):
+        ROUTES.append((verb, pattern, function))
+        return function
+
+    return register
+
+
+def as_app(github, request):
+    try:
+        claims = jwt.decode(request.token, github.public_key, ["RS256"], options={"require": ["iat", "exp", "iss"]})
+    except jwt.InvalidTokenError:
+        raise Refusal(401, "A JSON web token could not be decoded") from None
+    if claims["iss"] != github.app_id or claims["exp"] > time.time() + 600:
+        raise Refusal(401, "Bad credentials")
+
+
+def as_installation(github, request):
+    if request.token not in github.tokens:
+        raise Refusal(401, "Bad credentials")
+    return _usable(github, github.tokens[request.token])
+
+
+def _usable(github, installation):
+    if installation not in github.installations:
+        raise Refusal(404, "Not Found")
+    if installation in github.suspended:
+        raise Refusal(403, "This installation has been suspended")
+    return installation
+
+
+def _repository(github, request, repository_id):
+    installation = as_installation(github, request)
+    for repository in github.repositories:
+        if repository.id == int(repository_id) and repository.installation == installation:
+            return repository
+    raise Refusal(404, "Not Found")
+
+
+def _writable(github, request, repository_id):
+    repository = _repository(github, request, repository_id)
+    if github.permissions.get("pull_requests") != "write":
+        raise Refusal(403, "Resource not accessible by integration")
+    if len((request.json or {}).get("body", "")) > 65_536:
+        raise Refusal(422, "body is too long (maximum is 65536 characters)")
+    now, earlier = github.clock(), github.write_times[repository.installation]
+    if sum(at > now - 60 for at in earlier) >= 80 or sum(at > now - 3600 for at in earlier) >= 500:
+        raise Refusal(403, "You have exceeded a secondary rate limit", {"Retry-After": "60"})
+    earlier.append(now)
+    return repository
+
+
+def _page(request, items, key=None):
+    size, number = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+    page = items[(number - 1) * size : number * size]
+    headers = {"ETag": f'W/"{hashlib.sha1(json.dumps([page, request.token]).encode()).hexdigest()}"'}
+    if request.headers["If-None-Match"] == headers["ETag"]:
+        return 304, None, headers
+    if number * size < len(items):
+        headers["Link"] = f'<{request.path}?page={number + 1}>; rel="next"'
+    return 200, {"total_count": len(items), key: page} if key else page, headers
+
+
+def _app_json(github):
+    page = f"{github.url}/apps/{APP_SLUG}"
+    return {"slug": APP_SLUG, "html_url": page, "permissions": github.permissions, "events": github.events}
+
+
+@route("GET", "/api/v3/app")
+def app(github, request):
+    as_app(github, request)
+    return 200, _app_json(github)
+
+
+@route("GET", "/api/v3/app/installations")
+def installations(github, request):
+    as_app(github, request)
+    suspended = dict.fromkeys(github.suspended, timestamp(0))
+    common = {"account": {"login": "acme"}, "permissions": github.permissions}
+    return _page(request, [{"id": i, "suspended_at": suspended.get(i), **common} for i in sorted(github.installations)])
+
+
+@route("POST", r"/api/v3/app/installations/(\d+)/access_tokens")
+def mint(github, request, installation):
+    as_app(github, request)
+    token = f"ghs_{github.app_id}_{secrets.token_urlsafe(190)}.{secrets.token_urlsafe(190)}"
+    github.tokens[token] = _usable(github, int(installation))
+    return 201, {"token": token, "expires_at": timestamp(time.time() + 3600)}
+
+
+@route("POST", r"/api/v3/app-manifests/(\w+)/conversions")
+def convert(github, request, code):
+    if code != github.manifest_code:
+        raise Refusal(404, "Not Found")
+    github.manifest_code = None
+    keys = {"pem": github.private_key, "client_id": "Iv1.test", "client_secret": secrets.token_hex(20)}
+    return 201, {"id": int(github.app_id), "webhook_secret": github.webhook_secret, **keys, **_app_json(github)}
+
+
+@route("POST", "/api/graphql")
+def graphql(github, request):
+    return 200, graph.answer(github, as_installation(github, request), request.json)
+
+
+@route("GET", "/api/v3/installation/repositories")
+def repositories(github, request):
+    installation = as_installation(github, request)
+    return _page(request, [r.as_json() for r in github.repositories if r.installation == installation], "repositories")
+
+
+@route("GET", r"/api/v3/repositories/(\d+)")
+def repository(github, request, repository_id):
+    return 200, _repository(github, request, repository_id).as_json()
+
+
+@route("GET", r"/api/v3/repositories/(\d+)/pulls")
+def pulls(github, request, repository_id):
+    assert (request.query["sort"], request.query["direction"]) == ("updated", "desc")
+    found = sorted(_repository(github, request, repository_id).pulls.values(), key=lambda pull: -pull.updated)
+    return _page(request, [p.as_json() for p in found if request.query["state"] == "all" or p.state == "OPEN"])
+
+
+@route("GET", r"/api/v3/repositories/(\d+)/pulls/(\d+)")
+def pull(github, request, repository_id, number):
+    return 200, _repository(github, request, repository_id).pulls[int(number)].as_json()
+
+
+@route("PATCH", r"/api/v3/repositories/(\d+)/pulls/(\d+)")
+def edit_pull(github, request, repository_id, number):
+    found = _writable(github, request, repository_id).pulls[int(number)]
+    found.edit(request.json["body"], APP)
+    return 200, found.as_json()
+
+
+@route("POST", r"/api/v3/repositories/(\d+)/issues/(\d+)/comments")
+def add_comment(github, request, repository_id, number):
+    comment = Comment(request.json["body"], APP)
+    _writable(github, request, repository_id).pulls[int(number)].comments.append(comment)
+    return 201, {"id": comment.id}
+
+
+@route("(?:PATCH|DELETE)", r"/api/v3/repositories/(\d+)/issues/comments/(\d+)")
+def change_comment(github, request, repository_id, comment_id):
+    for found in _writable(github, request, repository_id).pulls.values():
+        for comment in found.comments:
+            if comment.id == int(comment_id) and request.verb == "DELETE":
+                found.comments.remove(comment)
+                return 204, None
+            if comment.id == int(comment_id):
+                comment.body = request.json["body"]
+                return 200, {"id": comment.id}
+    raise Refusal(404, "Not Found")

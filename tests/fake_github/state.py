@@ -1,0 +1,156 @@
+"""What the fake GitHub holds: repositories in real git, and pull requests with their edit history."""
+
+import itertools
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+APP_SLUG = "agentnote-test"
+APP = ("Bot", APP_SLUG)
+AUTHOR = ("User", "author")
+NOTES = "refs/notes/agentnote"
+GIT_ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "dev"), ("EMAIL", "dev@example.com"))
+}
+
+ids = itertools.count(1000)
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, headers=None):
+        self.status, self.message, self.headers = status, message, headers or {}
+
+
+def git(directory, *arguments, stdin=b"", check=True):
+    done = subprocess.run(["git", "-C", directory, *arguments], input=stdin, capture_output=True, env=GIT_ENV)
+    assert not (check and done.returncode), done.stderr
+    return None if done.returncode else done.stdout.decode(errors="replace")
+
+
+def timestamp(seconds):
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _data(content):
+    raw = content if isinstance(content, bytes) else content.encode()
+    return b"data %d\n%s\n" % (len(raw), raw)
+
+
+class Repository:
+    def __init__(self, path, full_name, installation):
+        self.id, self.path, self.full_name, self.installation = next(ids), path, full_name, installation
+        self.pulls = {}
+        self.answers = {}
+        if not path.exists():
+            git(path.parent, "init", "-q", "--bare", "--template=", "-b", "main", path.name)
+            self.commit("main", "Start", {"README.md": "A sample.\n"})
+
+    def git(self, *arguments, **options):
+        return git(self.path, *arguments, **options)
+
+    def ask(self, *arguments):
+        """Answer from memory where we can, as GitHub does: its API does not start git for each field."""
+        if arguments not in self.answers:
+            self.answers[arguments] = self.git(*arguments, check=False)
+        return self.answers[arguments]
+
+    def tip(self, ref):
+        return (self.git("rev-parse", "-q", "--verify", ref, check=False) or "").strip() or None
+
+    def commit(self, branch, message, files, note=None, start="main"):
+        """Commit files (None deletes one) to a branch, which is made from `start` if it is new."""
+        changes = b""
+        for path, content in files.items():
+            name = json.dumps(path, ensure_ascii=False).encode()
+            changes += b"D %s\n" % name if content is None else b"M 100644 inline %s\n%s" % (name, _data(content))
+        sha = self._import(f"refs/heads/{branch}", message, changes, self.tip(branch) or self.tip(start))
+        self.answers = {question: answer for question, answer in self.answers.items() if question[0] in ("log", "diff")}
+        if note is not None:
+            self.add_note(sha, note)
+        for pull in self.pulls.values():
+            if pull.branch == branch:
+                pull.follow()
+        return sha
+
+    def add_note(self, sha, note):
+        content = json.dumps(note) if isinstance(note, dict) else note
+        self._import(NOTES, "Add a note", b"N inline %s\n%s" % (sha.encode(), _data(content)), self.tip(NOTES))
+
+    def open_pull(self, branch, body="", base="main", number=None):
+        pull = Pull(self, number or len(self.pulls) + 1, branch, base, [(body, AUTHOR)])
+        pull.follow()
+        self.pulls[pull.number] = pull
+        return pull
+
+    def as_json(self):
+        return {"id": self.id, "full_name": self.full_name, "default_branch": "main"}
+
+    def _import(self, ref, message, changes, parent):
+        header = f"commit {ref}\nmark :1\ncommitter dev <dev@example.com> {1_780_000_000 + next(ids)} +0000\n"
+        stream = header.encode() + _data(message) + (f"from {parent}\n".encode() if parent else b"") + changes
+        return self.git("fast-import", "--quiet", stdin=stream + b"\nget-mark :1\n").strip()
+
+
+@dataclass
+class Comment:
+    body: str
+    author: tuple
+    id: int = field(default_factory=lambda: next(ids) + 2**33)
+
+
+@dataclass
+class Pull:
+    repository: Repository
+    number: int
+    branch: str
+    base_branch: str
+    revisions: list
+    """Each body with its editor, oldest first."""
+    comments: list = field(default_factory=list)
+    state: str = "OPEN"
+    from_fork: bool = False
+    head: str = ""
+    base: str = ""
+    updated: float = 0
+
+    @property
+    def body(self):
+        return self.revisions[-1][0]
+
+    @property
+    def app_edits(self):
+        return sum(editor == APP for _, editor in self.revisions)
+
+    def edit(self, body, editor=AUTHOR):
+        if body != self.body:
+            self.revisions.append((body, editor))
+            self.updated = time.time()
+
+    def follow(self):
+        """Take up the branches' tips, as GitHub does on a push or a change of base."""
+        self.head, self.base = self.repository.tip(self.branch), self.repository.tip(self.base_branch)
+        self.repository.git("update-ref", f"refs/pull/{self.number}/head", self.head)
+        self.updated = time.time()
+
+    def as_json(self):
+        return {
+            "number": self.number,
+            "state": "open" if self.state == "OPEN" else "closed",
+            "body": self.body or None,
+            "head": {"sha": self.head, "ref": self.branch},
+            "base": {"sha": self.base, "ref": self.base_branch},
+            "updated_at": timestamp(self.updated),
+        }
+
+    def event(self, action="synchronize"):
+        return {
+            "action": action,
+            "pull_request": self.as_json(),
+            "repository": self.repository.as_json(),
+            "installation": {"id": self.repository.installation},
+        }

@@ -1,0 +1,60 @@
+"""The service in this process, on a clock that the test moves."""
+
+import time
+
+from agentnote_core.settings import Settings
+from agentnote_core.store import pulls, status
+from agentnote_core.store.work import Job, Kind
+from agentnote_service.app import create_app
+from agentnote_workers.runner import run_next
+from agentnote_workers.runtime import Runtime
+from tests.notes import TRAILER, note, turn
+
+
+class World:
+    def __init__(self, github, directory, **settings):
+        self.github, self.now = github, time.time()
+        github.clock = lambda: self.now
+        directory.mkdir(exist_ok=True)
+        self.settings = Settings(github_url=github.url, data_dir=directory, **github.credentials() | settings)
+        self.runtime = Runtime(self.settings, github.clock)
+        self.runtime.database.migrate()
+        self.client = create_app(self.runtime, lambda: None).test_client()
+        self.repository = github.add_repository()
+
+    def recorded_pull(self, body="My words.", record=None, branch="feature"):
+        self.repository.commit(branch, f"Retry payments{TRAILER}", {"src/pay.py": branch}, record or note())
+        return self.repository.open_pull(branch, body)
+
+    def push(self, pull, prompt="Log every retry with its reason", recorded=True):
+        record = note(turn(prompt, ["src/log.py"])) if recorded else None
+        return self.repository.commit(pull.branch, f"Log retries{TRAILER}", {"src/log.py": prompt}, record)
+
+    def configure(self, text, path=".github/agentnote.yml"):
+        self.repository.commit("main", "Configure", {path: text})
+
+    def deliver(self, event, payload):
+        body, headers = self.github.delivery(event, payload)
+        return self.client.post("/webhook", data=body, headers=headers)
+
+    def sync(self, pull, action="synchronize", seconds=3):
+        assert self.deliver("pull_request", pull.event(action)).status_code == 202
+        self.wait(seconds)
+
+    def wait(self, seconds, step=1):
+        """Let time pass, running each job as it comes due."""
+        for _ in range(max(1, seconds // step)):
+            for _ in range(1000):
+                if not run_next(self.runtime):
+                    break
+            else:
+                raise AssertionError("jobs keep coming due")
+            self.now += step
+
+    def status(self, pull):
+        with self.runtime.database.begin() as connection:
+            return status.pull_statuses(connection, pull.repository.full_name, pull.number)[0]
+
+    def report(self, pull):
+        with self.runtime.database.begin() as connection:
+            return pulls.load_report(connection, Job(Kind.SYNC, pull.repository.id, pull.number))
