@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any, Literal
 
 import yaml
@@ -21,7 +22,8 @@ _CHOICES = {
     "followup": ("ai", "always", "never"),
 }
 _KEYS = [*_CHOICES, "trusted_bots", "explain"]
-_OUTPUT_LINE = re.compile(r"^\W*pr[_-]output\W*(none|comment)\b", re.IGNORECASE | re.MULTILINE)
+_OUTPUT_LINE = re.compile(r"\bpr[_-]output\W*(none|comment)\b", re.IGNORECASE)
+_LIMITING_KEY = re.compile(r"(?:^|\s)(?:pr[_-]output|followup|trusted[_-]bots)(?:$|[\s:=])")
 _COMMENT = re.compile(r"#.*")
 
 
@@ -66,9 +68,9 @@ def _entries(text: str) -> list[tuple[yaml.Node, yaml.Node]]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _UnreadableError(f"line {line}: not valid YAML ({redact(error.problem or '')[:100]})") from None
-    except (yaml.YAMLError, RecursionError):
-        raise _UnreadableError("not valid YAML: it holds control characters or is nested too deeply") from None
-    if root is None or root.tag.endswith(":null"):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        raise _UnreadableError("not valid YAML: it holds unreadable characters or is nested too deeply") from None
+    if root is None or root.value in ("", "~", "null"):
         return []
     if not isinstance(root, yaml.MappingNode):
         raise _UnreadableError("expected lines of the form key: value")
@@ -82,6 +84,10 @@ def _read(entries: list[tuple[yaml.Node, yaml.Node]]) -> Config:
     doubted: set[str] = set()
     for key_node, node in entries:
         key = _word(key_node).replace("-", "_")
+        if _holds_setting(node):
+            problems.append(f"line {key_node.start_mark.line + 1}: a setting is indented under {_shown(key)}")
+            doubted |= {key, "pr_output"}
+            continue
         try:
             if key in seen:
                 raise ValueError(f"{_shown(key)} is set twice")
@@ -97,6 +103,19 @@ def _read(entries: list[tuple[yaml.Node, yaml.Node]]) -> Config:
     if "pr_output" in doubted or "prompt_detail" in doubted:
         values["withhold"] = "report" if "pr_output" in doubted else "prompts"
     return Config(**values, problems=tuple(problems[:5]))
+
+
+def _holds_setting(root: yaml.Node) -> bool:
+    """Whether a setting that limits what we publish slipped under another key, where it would go unread."""
+    nodes, seen = [root], set()
+    while nodes:
+        node = nodes.pop()
+        if _LIMITING_KEY.search(_word(node)):
+            return True
+        if isinstance(node, yaml.CollectionNode) and id(node) not in seen:  # an alias can make a loop
+            seen.add(id(node))
+            nodes += chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+    return False
 
 
 def _setting(key: str, node: yaml.Node) -> dict[str, Any]:

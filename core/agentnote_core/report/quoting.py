@@ -14,6 +14,11 @@ _BOTS = (
     r"claude|codex|copilot|cursor|cursoragent|coderabbit(?:ai)?|gemini[\w-]*|greptile\w*|devin[\w-]*|jules|openhands"
     r"|sourcery[\w-]*|qodo[\w-]*|renovate|mergify\w*|bors|sentry|cubic[\w-]*|ellipsis[\w-]*|[\w-]{0,39}bot"
 )
+# GitHub's own references, then the keys that Linear, Jira and Azure Boards close.
+_ISSUE = (
+    r"(?u:[\s:])*(?:(?:[\w.-]{1,99}/[\w.-]{1,99})?\#\d|gh-\d|https?://\S{1,300}/(?:issues|pull)/\d"
+    r"|(?-i:[A-Z]{2,10})[-\#]\d)"
+)
 # Each alternative matches the characters after which the break goes.
 _STILL_ACTS = re.compile(
     rf"""
@@ -25,10 +30,9 @@ _STILL_ACTS = re.compile(
     | \*\*\*(?=NO_CI)
     | -(?= (?:by|with|session|checkpoint|checks|as)\s*: )
     | (?<=change)-(?=id:) | (?<=depends)-(?=on:) | (?<=breaking)[ -](?=changes?:)
-    | (?<![\w.])@(?=(?:{_BOTS})(?![\w-]))
-    | ^[ \t]*/(?=[a-z][\w-]*(?:\s|$))
-    | ^[ \t]*b(?=ors[ :])
-    """.replace("{ISSUE}", r"[\s:]*(?:(?:[\w.-]{1,99}/[\w.-]{1,99})?\#\d|gh-\d|https?://\S{1,300}/(?:issues|pull)/\d)"),
+    | (?<!\w)@(?=(?:{_BOTS})(?![\w-]))
+    | (?<![^\r\n]) [ \t]* (?: /(?=[a-z][\w-]*(?:\s|$)) | b(?=ors[ :]) )
+    """.replace("{ISSUE}", _ISSUE),
     re.VERBOSE | re.IGNORECASE | re.MULTILINE | re.ASCII,
 )
 _BACKTICKS = re.compile(r"`+")
@@ -71,7 +75,7 @@ def shorten(text: str, limit: int) -> str:
     """Cut to `limit` characters, at a space where there is one nearby."""
     if len(text) <= limit:
         return text
-    kept = text[: limit - 1]
+    kept = text[: max(limit - 1, 0)]
     space = kept.rfind(" ", max(limit - 16, limit // 2))
     return (kept[:space] if space > 0 else kept).rstrip() + "…"
 
