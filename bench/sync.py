@@ -67,7 +67,9 @@ def time_floor(github, pull, mirror, session):
     if not mirror.exists():
         git(mirror.parent, "init", "-q", "--bare", "--template=", mirror.name)
         remote = f'[remote "origin"]\nurl = {github.url}/{repository.full_name}.git\npromisor = true\n'
-        (mirror / "config").write_text(f"[core]\nbare = true\nrepositoryformatversion = 1\n{remote}partialclonefilter = blob:none\n")
+        (mirror / "config").write_text(
+            f"[core]\nbare = true\nrepositoryformatversion = 1\n{remote}partialclonefilter = blob:none\n"
+        )
     head = [*fetch, "--filter=blob:none", "origin", f"+refs/pull/{pull.number}/head:refs/heads/pull"]
     notes = [*fetch, "--no-filter", "--depth=1", "origin", f"+{NOTES}:{NOTES}"]
     assert not any([process.wait() for process in [subprocess.Popen(each, env=GIT_ENV) for each in (head, notes)]])

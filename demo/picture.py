@@ -20,7 +20,7 @@ body { font: 14px/1.5 "Liberation Sans", Arial, sans-serif; color: #1f2328; marg
 h2 { border-bottom: 1px solid #d1d9e0; padding-bottom: 4px; } a { color: #0969da; text-decoration: none; }
 code { background: #818b981f; border-radius: 6px; padding: 2px 5px; font: 12px "DejaVu Sans Mono", monospace; }
 table { border-collapse: collapse; } td, th { border: 1px solid #d1d9e0; padding: 6px 13px; }
-li { margin: 4px 0; } details { margin: 12px 0; }
+p { white-space: pre-line; } li { margin: 4px 0; } details { margin: 12px 0; }
 """
 
 with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder)) as github, sync_playwright() as playwright:
@@ -28,5 +28,5 @@ with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder)) as github
     pull = open_sample_pull(world.repository)
     world.sync(pull)
     page = playwright.chromium.launch(executable_path=find_chromium()).new_page(viewport={"width": 880, "height": 300})
-    page.set_content(f"<style>{STYLE}</style>{to_html(pull.body)}")
+    page.set_content(f"<!doctype html><style>{STYLE}</style>{to_html(pull.body)}")
     page.screenshot(path=sys.argv[1], full_page=True)

@@ -10,8 +10,8 @@ def code(lines, tag=""):
 
 
 def open_sample_pull(repository):
-    def commit(subject, files, *turns, **options):
-        repository.commit("retries", subject + TRAILER, files, note(*turns, **options))
+    def commit(subject, contents, *turns, **options):
+        repository.commit("retries", subject + TRAILER, contents, note(*turns, **options))
 
     retry, charge, tests = "shop/payments/retry.py", "shop/payments/charge.py", "tests/test_retry.py"
     migration = "shop/migrations/0007_idempotency_key.py"

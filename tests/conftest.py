@@ -76,7 +76,9 @@ def postgres_url(postgres_server):
 
 @pytest.fixture
 def redis_url(tmp_path):
-    server = need(shutil.which("redis-server"), "Redis is not installed: apt-get install redis-server, or brew install redis")
+    server = need(
+        shutil.which("redis-server"), "Redis is not installed: apt-get install redis-server, or brew install redis"
+    )
     port, log = free_port(), tmp_path / "redis.log"
     with running([server, "--bind", "127.0.0.1", "--port", str(port), "--save", ""], log, cwd=tmp_path):
         wait_for(lambda: "Ready to accept" in log.read_text())

@@ -42,7 +42,10 @@ def running(arguments, log, **options):
         yield process
     finally:
         process.terminate()
-        process.wait(40)
+        try:
+            process.wait(40)
+        finally:
+            process.kill()
 
 
 class Service:

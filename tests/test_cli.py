@@ -75,7 +75,12 @@ def test_a_key_works_as_people_save_it(world, run, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("github_url", "http://hunter2.example.com"), ("database_url", "hunter2"), ("redis_url", "hunter2"), ("app_id", "")],
+    [
+        ("github_url", "http://hunter2.example.com"),
+        ("database_url", "hunter2"),
+        ("redis_url", "hunter2"),
+        ("app_id", ""),
+    ],
 )
 def test_a_bad_setting_is_named_and_its_value_is_not_shown(run, name, value):
     result = run("migrate", **{name: value})

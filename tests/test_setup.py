@@ -33,6 +33,8 @@ def test_a_laptop_is_set_up_in_a_browser_and_syncs_by_polling(github, tmp_path):
         expect(page.get_by_role("row", name="acme/website")).to_contain_text("No notes yet", timeout=30_000)
         page.screenshot(path=tmp_path / "repositories.png")
         wait_for(lambda: pull.app_edits)
+        service.env["AGENTNOTE_WEBHOOK_SECRET"] = "added later"
+        assert "webhook is off" in service.run("doctor").stdout
         assert [requests.get(url).status_code for url in (link, f"{service.url}/setup/repositories")] == [403, 403]
     assert (github.owner, github.manifest["hook_attributes"]["active"]) == ("acme", False)
     assert (tmp_path / "data/app.json").stat().st_mode & 0o777 == 0o600

@@ -232,7 +232,9 @@ def test_no_secret_is_stored_or_written_and_no_blob_is_fetched(world):
 def test_comment_mode_keeps_one_comment_and_never_writes_the_body(world):
     world.configure("\ufeffPR_Output: Comment\r\n", ".github/AgentNote.yaml")
     pull = world.recorded_pull()
-    pull.comments += [Comment("<!-- agentnote-pr-report -->\nNot ours.", ("User", "agentnote-test")) for _ in range(120)]
+    pull.comments += [
+        Comment("<!-- agentnote-pr-report -->\nNot ours.", ("User", "agentnote-test")) for _ in range(120)
+    ]
     world.sync(pull)
     world.push(pull)
     world.sync(pull)
@@ -259,7 +261,9 @@ def test_settings_in_the_pull_request_itself_are_ignored(world):
     assert PROMPT in pull.body
 
 
-@pytest.mark.parametrize("text", ["pr_ouput: none", "pr_output: [", "prompt_detail: none", "pr_output".encode("utf-16")])
+@pytest.mark.parametrize(
+    "text", ["pr_ouput: none", "pr_output: [", "prompt_detail: none", "pr_output".encode("utf-16")]
+)
 def test_a_mistake_in_the_settings_is_reported_and_publishes_no_prompt(world, text):
     world.configure(text)
     pull = world.recorded_pull()
@@ -281,7 +285,18 @@ def test_a_forks_records_are_labelled_and_its_missing_notes_explained(world):
 def test_notes_are_found_at_any_depth(world):
     pull = world.recorded_pull()
     sha = pull.head
-    world.repository.commit("deep", "Notes", {f"{sha[:2]}/{sha[2:4]}/{sha[4:6]}/{sha[6:]}": json.dumps(note())}, start="x")
+    world.repository.commit(
+        "deep", "Notes", {f"{sha[:2]}/{sha[2:4]}/{sha[4:6]}/{sha[6:]}": json.dumps(note())}, start="x"
+    )
     world.repository.git("update-ref", NOTES, "deep")
     world.sync(pull)
     assert PROMPT in pull.body
+
+
+def test_the_result_outlasts_a_base_that_has_taken_in_the_commits(world):
+    pull = world.recorded_pull()
+    world.sync(pull)
+    pull.state, pull.base = "MERGED", pull.head
+    pull.edit("<!-- agentnote-skip -->")
+    world.sync(pull, "closed")
+    assert [record.interactions for record in world.report(pull).records] == [()]

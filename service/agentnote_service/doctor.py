@@ -9,6 +9,8 @@ from agentnote_core.errors import AgentNoteError, GitError, GitHubError, Setting
 from agentnote_core.git.command import MIN_VERSION, Git
 from agentnote_core.github.app import PERMISSIONS
 from agentnote_core.provenance.agent_note import NOTES_REF
+from agentnote_core.redaction import redact
+from agentnote_service.manifest import NO_WEBHOOK
 from agentnote_workers.distributed import Bell
 from agentnote_workers.runtime import Runtime
 
@@ -84,7 +86,10 @@ def _webhooks(runtime: Runtime) -> str:
         return f"no secret is set, so the App polls every {runtime.settings.poll_seconds:g} s"
     if "pull_request" not in runtime.app.registration.events:
         raise SettingsError("the App gets no pull_request events; subscribe to them in its settings on GitHub")
-    return "subscribed to pull_request"
+    address = runtime.app.request("GET", "/app/hook/config").data.get("url", "")
+    if address == NO_WEBHOOK["url"]:
+        raise SettingsError("the App's webhook is off; in its settings on GitHub, set the address and tick Active")
+    return f"pull_request events go to {redact(address)}"
 
 
 def _installations(runtime: Runtime) -> str:

@@ -10,7 +10,7 @@ from agentnote_core.github.app import EVENTS, PERMISSIONS
 from agentnote_core.settings import is_loopback, web_address
 
 # GitHub wants an address even for a webhook that is switched off, and a webhook before it subscribes to events.
-_NO_WEBHOOK = {"url": "https://example.com/webhook-is-off", "active": False}
+NO_WEBHOOK = {"url": "https://example.com/webhook-is-off", "active": False}
 
 
 def build_manifest(origin: str, public_url: str | None) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def build_manifest(origin: str, public_url: str | None) -> dict[str, Any]:
         "name": f"agentnote-{secrets.token_hex(3)}",
         "description": "Puts the prompts behind each commit into its pull request.",
         "url": public_url or origin,
-        "hook_attributes": {"url": f"{public_url}/webhook", "active": True} if public_url else _NO_WEBHOOK,
+        "hook_attributes": {"url": f"{public_url}/webhook", "active": True} if public_url else NO_WEBHOOK,
         "redirect_url": f"{origin}/setup/registered",
         "setup_url": f"{origin}/setup/repositories",
         "setup_on_update": True,

@@ -85,7 +85,9 @@ def _commits(pull, base):
 
 def _files(numstat):
     found = re.findall(r"(\d+|-)\t(\d+|-)\t(?:\0[^\0]*\0)?([^\0]+)\0", numstat)
-    return [{"path": p, "additions": int(a.replace("-", "0")), "deletions": int(d.replace("-", "0"))} for a, d, p in found]
+    return [
+        {"path": p, "additions": int(a.replace("-", "0")), "deletions": int(d.replace("-", "0"))} for a, d, p in found
+    ]
 
 
 def _actor(actor):

@@ -87,6 +87,12 @@ def app(github, request):
     return 200, _app_json(github)
 
 
+@route("GET", "/api/v3/app/hook/config")
+def hook(github, request):
+    as_app(github, request)
+    return 200, {"url": github.manifest["hook_attributes"]["url"] if github.manifest else "https://example.com/webhook"}
+
+
 @route("GET", "/api/v3/app/installations")
 def installations(github, request):
     as_app(github, request)

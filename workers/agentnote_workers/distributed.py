@@ -5,12 +5,14 @@ An RQ job says only "look in SQL", so losing Redis loses nothing: the ticker cal
 
 import logging
 import threading
+from contextlib import suppress
 from functools import cache
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 from rq import Queue, SimpleWorker, Worker
+from rq.exceptions import StopRequested
 
 from agentnote_core.errors import StoreError
 from agentnote_core.settings import load_settings
@@ -63,16 +65,22 @@ def work_until_stopped(redis_url: str) -> None:
     runtime.database.require_current()
     stopping = threading.Event()
     start_ticker(runtime, bell.wake, stopping)
-    while True:
-        try:
-            # SimpleWorker does not fork, so tokens, connections and the secret scanner last from job to job.
-            worker = SimpleWorker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json")
-            worker.work(logging_level="WARNING")
-            if worker.shutdown_requested_date:
-                return
-        except RedisError as error:
-            log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
-        stopping.wait(_RECONNECT_PAUSE)
+
+    # SimpleWorker does not fork, so tokens, connections and the secret scanner last from job to job.
+    class Stoppable(SimpleWorker):
+        def handle_warm_shutdown_request(self) -> None:
+            stopping.set()
+
+    # RQ gives up when Redis goes away, and its signal handler outlives it.
+    with suppress(StopRequested):
+        while not stopping.is_set():
+            try:
+                Stoppable([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(
+                    logging_level="WARNING"
+                )
+            except RedisError as error:
+                log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
+            stopping.wait(_RECONNECT_PAUSE)
 
 
 @cache

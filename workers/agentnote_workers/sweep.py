@@ -18,7 +18,7 @@ _OVERLAP = 300.0
 def sweep_installations(runtime: Runtime, _: Lease) -> Outcome:
     credentials = runtime.settings.credentials()
     if credentials is None:
-        return Outcome()
+        return Outcome(runtime.clock() + runtime.settings.poll_seconds)
     with runtime.database.begin() as connection:
         known = repositories.active_installations(connection)
     present = {installation.id for installation in runtime.app.installations() if not installation.suspended_at}

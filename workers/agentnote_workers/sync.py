@@ -83,7 +83,12 @@ def _carry_out(
 
 
 def _store(runtime: Runtime, lease: Lease, found: Gathered, page: Page, plan: Plan, missing: dict[str, float]) -> None:
-    report = found.report.without_prompts() if asks_to_skip(page.body) else found.report
+    report = found.report
+    if not report.commits and not page.is_open:
+        # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
+        with runtime.database.begin() as connection:
+            report = pulls.load_report(connection, lease.job) or report
+    report = report.without_prompts() if asks_to_skip(page.body) else report
     result = pulls.Result(report, plan.status, page.is_open, found.notes_tip, missing)
     with runtime.database.begin() as connection:
         now = runtime.clock()

@@ -33,7 +33,8 @@ def _group(story: Story, most: int) -> dict[tuple[Kind, str], list[str]]:
         kind = weights.kinds[path]
         area = kind, module_of(path) if kind in (Kind.SOURCE, Kind.TEST, Kind.INFRASTRUCTURE) else ""
         areas[area if area in areas or len(areas) < most else (kind, "")].append(path)
-    return dict(sorted(areas.items(), key=lambda area: -round(sum(weights.files[path] for path in area[1]), 3)))
+    size = {area: round(sum(weights.files[path] for path in paths), 3) for area, paths in areas.items()}
+    return {area: areas[area] for area in sorted(areas, key=lambda area: (area[0] is Kind.GENERATED, -size[area]))}
 
 
 def _folders(paths: list[str], named: int) -> str:
@@ -44,5 +45,7 @@ def _folders(paths: list[str], named: int) -> str:
         folders = Counter("/".join(parts[:depth]) or "." for parts in split)
         if len(folders) <= most or depth <= 1:
             break
+    if len(folders) == 1:
+        return span(f"{next(iter(folders))}/", 100)
     named_folders = [f"{span(f'{folder}/', 100)} ({number})" for folder, number in folders.most_common(most)]
     return ", ".join(named_folders) + (" and elsewhere" if len(folders) > most else "")

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from agentnote_core.provenance.model import Commit
 from agentnote_core.report.prompts import Shape, excerpt, opening
 from agentnote_core.report.quoting import count, span, spans
-from agentnote_core.report.requests import Turn
+from agentnote_core.report.requests import AUTHOR_SAID, Turn, wording
 from agentnote_core.report.story import Story
 
 INDIRECT = {
@@ -36,7 +36,7 @@ def intent_lines(story: Story, budget: int) -> list[str]:
                 if lines and cost + _length(lines) <= budget:
                     blocks.setdefault(commit.sha, {})[subject.order] = lines
                     budget -= cost + _length(lines)
-                    said.update(lines)
+                    said.update(map(wording, lines))
                     break
         elif cost <= budget:
             blocks.setdefault(commit.sha, {})
@@ -82,25 +82,25 @@ def _commit_line(commit: Commit, story: Story) -> str:
 
 
 def _request_lines(turn: Turn, length: int, said: set[str]) -> list[str]:
-    """Return a request's lines, or none if it would only repeat what is `said`."""
+    """Return a request's lines, or none if they would only repeat what is `said`."""
     shape, quoted = turn.prompt.shape, span(excerpt(turn.prompt.text, length), length)
     lines = [f"  - Context: {INDIRECT[shape]} {quoted}" if shape in INDIRECT else f"  - Prompt: {quoted}"]
-    if lines[0] in said:
+    if wording(lines[0]) in said:
         return []
     meaning = ""
     if shape in (Shape.GO_AHEAD, Shape.BRIEF) and (agreed := turn.agreed_to):
         source, meaning = agreed
         lines.insert(0, f"  - Context: {source} {span(meaning, length)}")
-        if (lead_up := turn.lead_up) and not lead_up.commits and source != "the author had said":
+        if (lead_up := turn.lead_up) and not lead_up.commits and source != AUTHOR_SAID:
             lines.insert(0, f"  - Prompt: {span(excerpt(lead_up.prompt.text, min(length, 200)))}")
-            lines = lines[1:] if lines[0] in said else lines
+            lines = lines[1:] if wording(lines[0]) in said else lines
     others = [sha[:7] for sha in turn.commits if sha != turn.commit.sha]
     also = f" (also in {', '.join(others[:4])}{' and more' if len(others) > 4 else ''})" if others else ""
     if turn.files:
         lines.append(
             f"    {'Reworked' if turn.corrects else 'Files'}: {spans(turn.paths, 3 if length > 200 else 2)}{also}"
         )
-    answer = opening(turn.interaction.response or "", 140 if length > 200 else 100)
+    answer = opening(turn.answer, 140 if length > 200 else 100)
     if answer and answer[:20] not in meaning and length > 90:
         lines.append(f"    Agent said: {span(answer)}")
     return lines

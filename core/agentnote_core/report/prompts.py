@@ -71,7 +71,7 @@ _EMPTY_PHRASES = re.compile(
     "|好的|继续|繼續|可以|是的|没问题|提交|谢谢|请|吧|就这样"
 )
 _DECORATION = re.compile(r"[\u2500-\u259f⏺•]+|^\s*(?:[-=*_|: ]{3,}$|#{1,6} |> ?|```\w*)|\*\*", re.M)
-_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+|\n+")
+_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=\D[.!?])\s+|\n+")
 
 
 def read_prompt(recorded: str) -> Prompt:
@@ -90,7 +90,19 @@ def read_prompt(recorded: str) -> Prompt:
 
 
 def excerpt(text: str, limit: int) -> str:
-    """Return the start of a text on one line, without the decoration of pasted terminal output."""
+    """Return a prompt on one line. Of a long one keep the start, and a short last line: the request after a paste."""
+    before, _, last = text.rpartition("\n")
+    if len(text) > limit and before and len(last) <= limit * 0.6 and last[:1].isalpha() and _substance(last) >= 2:
+        return f"{_start(before, limit - len(last) - 1)} {last}"
+    return _start(text, limit)
+
+
+def is_pasted(text: str) -> bool:
+    return text.count("\n") >= 12
+
+
+def _start(text: str, limit: int) -> str:
+    """Cut to one line, without the decoration of terminal output."""
     start = text[: limit * 6]
     plain = " ".join((_DECORATION.sub(" ", start) if "\n" in start else start).split())
     return shorten(plain if start == text else plain.ljust(limit + 1), limit)

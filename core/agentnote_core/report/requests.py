@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 
 from agentnote_core.provenance.model import Commit, Interaction
 from agentnote_core.report.model import Report
-from agentnote_core.report.prompts import Prompt, Shape, ending, opening, read_prompt
+from agentnote_core.report.paths import Kind, kind_of
+from agentnote_core.report.prompts import Prompt, Shape, ending, is_pasted, opening, read_prompt
 from agentnote_core.report.weights import Weights
+
+AUTHOR_SAID = "the author had said"
 
 _CONTEXT_LENGTH = 180
 _STRONG_SIGNALS = {"primary_edit_turn", "exact_commit_path", "diff_identifier", "response_exact_commit_path"}
 _CHANGE_OF_MIND = re.compile(
     r"\b(instead|actually|rather|revert|undo|don'?t|do not|no longer|never mind|wrong|drop|remove|scrap|switch|stop"
     r"|en vez|en lugar|mejor|plutôt|au lieu|stattdessen|statt|doch|em vez|invece|вместо|не надо|убери)\b|^(no|wait)\b"
-    r"|ではなく|じゃなく|やっぱ|やめ|不要|いらない|戻し|削る|削除|違う|おかしい|不要|改成|改为|不对|换成|대신|말고|아니",
+    r"|ではなく|じゃなく|やっぱ|やめ|不要|いらない|戻し|削る|削除|違う|おかしい|改成|改为|不对|换成|대신|말고|아니",
     re.IGNORECASE,
 )
 
@@ -32,6 +35,8 @@ class Turn:
     files: dict[str, float] = field(default_factory=dict)
     """The lines credited to it in each file that the record says it edited."""
     commits: dict[str, float] = field(default_factory=dict)
+    answer: str = ""
+    """The response, without a sign-off that the agent puts under many."""
     corrects: bool = False
     """It changed course on files that an earlier request had changed."""
 
@@ -41,7 +46,8 @@ class Turn:
 
     @property
     def paths(self) -> list[str]:
-        return sorted(self.files, key=lambda path: (-round(self.files[path], 3), path))
+        """The largest first, and tests after what they test."""
+        return sorted(self.files, key=lambda path: (kind_of(path) is Kind.TEST, -round(self.files[path], 3), path))
 
     @property
     def lead_up(self) -> "Turn | None":
@@ -57,49 +63,68 @@ class Turn:
     def agreed_to(self) -> tuple[str, str] | None:
         """Where the meaning of a short prompt comes from, and that meaning."""
         recorded = {context.kind: context.text for context in self.interaction.contexts}
-        before = self.previous.interaction.response if self.previous else None
+        # A brief prompt has its own subject, which need not be what the agent last spoke of.
+        before = self.previous.answer if self.previous and self.prompt.shape is Shape.GO_AHEAD else None
         if "reference" in recorded:
             return "the agent had said", opening(recorded["reference"], _CONTEXT_LENGTH)
         if "scope" in recorded:
             return "the agent took it to mean", opening(recorded["scope"], _CONTEXT_LENGTH)
         if before:
             return "the agent had said", ending(before, _CONTEXT_LENGTH)
+        if self.answer:
+            return "the agent took it to mean", opening(self.answer, _CONTEXT_LENGTH)
         if self.lead_up:
-            return "the author had said", opening(self.lead_up.prompt.text, _CONTEXT_LENGTH)
-        if self.interaction.response:
-            return "the agent took it to mean", opening(self.interaction.response, _CONTEXT_LENGTH)
+            return AUTHOR_SAID, opening(self.lead_up.prompt.text, _CONTEXT_LENGTH)
         return None
 
 
 def trace_turns(report: Report, weights: Weights) -> list[Turn]:
     """Return each distinct turn in order. A turn with weight is a request behind some commit."""
     turns: dict[tuple[str, str], Turn] = {}
+    sign_offs = _sign_offs(report)
     for commit in report.commits:
-        edits = _gather(commit, turns)
+        edits = _gather(commit, turns, sign_offs)
         _credit(commit, edits, weights.cells[commit.sha] if commit.record else {})
     by_sha = {commit.sha: commit for commit in report.commits}
     edited: set[str] = set()
     for turn in turns.values():
         if turn.commits:
             turn.commit = by_sha[max(turn.commits, key=turn.commits.__getitem__)]
-        reworks = not edited.isdisjoint(turn.files)
-        turn.corrects = reworks and bool(_CHANGE_OF_MIND.search(turn.prompt.text[:200]))
+        text, reworks = turn.prompt.text, not edited.isdisjoint(turn.files)
+        turn.corrects = reworks and not is_pasted(text) and bool(_CHANGE_OF_MIND.search(text[:300]))
         edited.update(turn.files)
     return list(turns.values())
 
 
 def rank_requests(turns: list[Turn]) -> list[Turn]:
     """Order the requests by how much a reviewer would miss each."""
-    worth = {Shape.REQUEST: 1.0, Shape.BRIEF: 0.7, Shape.GO_AHEAD: 0.7}
     requests = [turn for turn in turns if turn.commits and is_tellable(turn)]
-    return sorted(requests, key=lambda turn: (-round(turn.weight * worth.get(turn.prompt.shape, 0.4), 3), turn.order))
+    return sorted(requests, key=lambda turn: (-round(turn.weight * _worth(turn.prompt), 3), turn.order))
+
+
+def wording(text: str) -> str:
+    """Return what two prompts share if one repeats the other."""
+    return " ".join(text.split()).rstrip(".。!！`").casefold()
 
 
 def is_tellable(turn: Turn) -> bool:
     return turn.prompt.shape is not Shape.GO_AHEAD or turn.agreed_to is not None
 
 
-def _gather(commit: Commit, turns: dict[tuple[str, str], Turn]) -> dict[Turn, set[str]]:
+def _worth(prompt: Prompt) -> float:
+    """How much of the reason a prompt's own words give."""
+    if prompt.shape is Shape.REQUEST:
+        return 0.5 if is_pasted(prompt.text) else 1.0
+    return 0.6 if prompt.shape in (Shape.BRIEF, Shape.GO_AHEAD) else 0.4
+
+
+def _sign_offs(report: Report) -> set[str]:
+    responses = {turn.response.strip() for record in report.records for turn in record.interactions if turn.response}
+    last_lines = Counter(response.rpartition("\n")[2] for response in responses if "\n" in response)
+    return {line for line, times in last_lines.items() if times > 1}
+
+
+def _gather(commit: Commit, turns: dict[tuple[str, str], Turn], sign_offs: set[str]) -> dict[Turn, set[str]]:
     """Add a commit's turns to `turns`, and return the commit's files that each edited."""
     edits: dict[Turn, set[str]] = {}
     paths = set(commit.paths)
@@ -110,12 +135,14 @@ def _gather(commit: Commit, turns: dict[tuple[str, str], Turn]) -> dict[Turn, se
         if prompt.shape is not Shape.BOILERPLATE:
             # "yes" twice is two turns; a request twice is one.
             answer = "" if prompt.shape is Shape.REQUEST else interaction.response or ""
-            key = " ".join(prompt.text.split()).rstrip(".。!！").casefold(), answer
+            key = wording(prompt.text), answer
             previous = turn
             turn = turns.setdefault(key, Turn(len(turns), prompt, interaction, commit, previous))
         if turn is not None:
-            if interaction.response and not turn.interaction.response:
+            if interaction.response and not turn.answer:
+                start, _, last = interaction.response.strip().rpartition("\n")
                 turn.interaction = interaction
+                turn.answer = start if start and last in sign_offs else interaction.response
             edits.setdefault(turn, set()).update(_in_commit(interaction.files_touched, paths))
     return edits
 

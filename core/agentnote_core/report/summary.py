@@ -17,10 +17,15 @@ _AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "
 
 
 def what_was_asked(story: Story) -> str:
+    """List the weightiest requests and one change of course, in the order they were made."""
     lead = story.requests[:_REQUESTS]
     corrections = [turn for turn in story.requests if turn.corrects and turn not in lead][:1]
-    told = [*lead[:1], *sorted(lead[1:] + corrections, key=lambda turn: turn.order)]
-    return _list("What was asked", list(dict.fromkeys(map(_request, told))))
+    lines, titled = [], set()
+    for turn in sorted(lead + corrections, key=lambda turn: turn.order):
+        if turn.lead_up not in lead or turn.prompt.shape is not Shape.GO_AHEAD:
+            lines.append(("Later: " if turn.corrects and lines else "") + _request(turn, turn.commit.sha in titled))
+            titled.add(turn.commit.sha)
+    return _list("What was asked", lines)
 
 
 def look_first(story: Story) -> str:
@@ -65,7 +70,7 @@ def _agents(agents: list[Agent]) -> str:
     return ", ".join(named) + (f" and {len(agents) - _MAX_AGENTS} more" if len(agents) > _MAX_AGENTS else "")
 
 
-def _request(turn: Turn) -> str:
+def _request(turn: Turn, subject_is_known: bool) -> str:
     shape, asked = turn.prompt.shape, span(excerpt(turn.prompt.text, 160))
     if shape in INDIRECT:
         asked = f"{INDIRECT[shape].capitalize()} {asked}"
@@ -76,8 +81,8 @@ def _request(turn: Turn) -> str:
     names = list(dict.fromkeys(path.rpartition("/")[2] for path in turn.paths))
     files = ", ".join(span(name, 50) for name in names[:2])
     more = f" +{len(turn.paths) - len(names[:2])}" if len(turn.paths) > len(names[:2]) else ""
-    where = f"{files}{more} in {turn.commit.short}" if files else f"recorded with {turn.commit.short}"
-    return f"{'Later: ' if turn.corrects else ''}{asked} → {where}"
+    commit = turn.commit.short if subject_is_known else f"{turn.commit.short} {span(turn.commit.subject, 72)}"
+    return f"{asked} → {files}{more} in {commit}" if files else f"{asked} → recorded with {commit}"
 
 
 def _list(title: str, items: list[str]) -> str:

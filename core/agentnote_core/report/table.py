@@ -49,7 +49,7 @@ def _row(commit: Commit, story: Story) -> str:
     sizes = story.weights.cells[commit.sha]
     files = sorted(record.files, key=lambda file: (-round(sizes[file.path], 3), file.path))
     named = [
-        f"{cell(file.path.rpartition('/')[2], 50)} {_mark(record, file.by_ai)}" for file in files[:_FILES_IN_A_ROW]
+        f"{cell(file.path.rpartition('/')[2], 50)}\u00a0{_mark(record, file.by_ai)}" for file in files[:_FILES_IN_A_ROW]
     ]
     rest = f" +{len(files) - _FILES_IN_A_ROW}" if len(files) > _FILES_IN_A_ROW else ""
     share = f"{bar(ratio, 5)}\u00a0{ratio}%" if known else "unknown"

@@ -78,10 +78,9 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "notes_tip": result.notes_tip,
         "missing": json.dumps(result.missing),
         "waiting_since": max(result.missing.values(), default=None),
+        "coverage": result.report.coverage,
+        "report": _REPORT.dump_json(result.report).decode(),
     }
-    # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
-    if result.report.commits or result.is_open:
-        values |= {"coverage": result.report.coverage, "report": _REPORT.dump_json(result.report).decode()}
     connection.execute(update(pulls).where(_is(job)).values(values))
 
 
