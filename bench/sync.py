@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import requests
@@ -19,7 +20,7 @@ import requests
 from tests.fake_github import FakeGitHub
 from tests.fake_github.state import GIT_ENV, NOTES, git
 from tests.notes import TRAILER, note, turn
-from tests.processes import serving
+from tests.processes import COMMAND, running, serving
 
 LATENCY = 0.03
 rng = random.Random(1)
@@ -72,7 +73,8 @@ def time_floor(github, pull, mirror, session):
         )
     head = [*fetch, "--filter=blob:none", "origin", f"+refs/pull/{pull.number}/head:refs/heads/pull"]
     notes = [*fetch, "--no-filter", "--depth=1", "origin", f"+{NOTES}:{NOTES}"]
-    assert not any([process.wait() for process in [subprocess.Popen(each, env=GIT_ENV) for each in (head, notes)]])
+    fetches = [subprocess.Popen(arguments, env=GIT_ENV) for arguments in (head, notes)]
+    assert [process.wait() for process in fetches] == [0, 0]
     assert "interactions" in git(mirror, "log", f"--notes={NOTES}", f"{pull.base}..{pull.head}")
     url = f"{github.url}/api/v3/repositories/{repository.id}/pulls/{pull.number}"
     session.patch(url, json={"body": session.get(url).json()["body"]}).raise_for_status()
@@ -106,8 +108,13 @@ def measure(folder, options):
     session = requests.Session()
     session.headers["Authorization"] = "Bearer floor"
     build_history(folder / "template.git", options.history)
-    with FakeGitHub(folder, LATENCY) as github, serving(github, folder, **github.credentials()) as service:
-        time.sleep(1)  # Let the start-up sweep pass, so that only the webhook starts a sync.
+    with ExitStack() as stack:
+        github = stack.enter_context(FakeGitHub(folder, LATENCY))
+        servers = {"database_url": options.database_url, "redis_url": options.redis_url}
+        service = stack.enter_context(serving(github, folder, **servers, **github.credentials()))
+        if options.redis_url:
+            stack.enter_context(running([COMMAND, "worker"], folder / "worker.log", env=service.env))
+        time.sleep(4)  # Let the start-up sweep pass, so that only the webhook starts a sync.
         for number in range(options.rounds):
             git(folder, "clone", "-q", "--mirror", "template.git", f"r{number}.git")
             repository = github.add_repository(f"acme/r{number}", number + 1, folder / f"r{number}.git")
@@ -119,7 +126,8 @@ def measure(folder, options):
                 times[kind, "floor"].append(time_floor(github, pull, folder / f"floor{number}.git", session))
                 times[kind, "service"].append(time_service(github, pull, service))
                 time.sleep(1.1)  # Writes are a second apart.
-                assert pull.head[:7] in pull.body or options.commits > 25
+                commits = int(repository.git("rev-list", "--count", "main..feature"))
+                assert f"{commits} of {commits} commit" in pull.body
                 push(repository, "feature")
     return {key: statistics.median(values) for key, values in times.items()}
 
@@ -129,6 +137,8 @@ if __name__ == "__main__":
     parser.add_argument("--commits", type=int, default=3, help="commits in the pull request")
     parser.add_argument("--history", type=int, default=1000, help="commits on the default branch")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--database-url", default="", help="an empty PostgreSQL database, instead of SQLite")
+    parser.add_argument("--redis-url", default="", help="run the job in a worker process, through this Redis")
     with tempfile.TemporaryDirectory() as scratch:
         medians = measure(Path(scratch), parser.parse_args())
     for kind in ("first", "warm"):

@@ -166,7 +166,8 @@ def test_only_the_default_branch_or_a_known_path_makes_a_file_skippable():
     recorded = note(turn("Regenerate the API client", lines))
     for file in recorded["files"]:
         file["generated"] = True
-    rules = "\ufeffapi/** linguist-generated\r\napi/keep.py -linguist-generated\n*.yml linguist-generated=true\ngo.* linguist-generated"
+    rules = "\ufeffapi/** linguist-generated\r\napi/keep.py -linguist-generated\n"
+    rules += "*.yml linguist-generated=true\ngo.* linguist-generated"
     text = focus(("one", lines, recorded), marked_generated=marked_generated(rules, lines))
     assert "can be skipped: `api/client.py`.\n" in text
 

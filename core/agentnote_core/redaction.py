@@ -103,7 +103,11 @@ def _redact(text: str) -> str:
             kept += [text[position:start], REDACTED]
         position = max(position, end)
     text = "".join(kept) + text[position:]
-    return _HOME.sub("~", text) if "home" in text or "users" in text.lower() else text
+    return "\n".join(map(_without_home, text.split("\n")))
+
+
+def _without_home(line: str) -> str:
+    return _HOME.sub("~", line) if "home" in line or "users" in line.lower() else line
 
 
 # Paths, tool names and go-aheads recur in every note.

@@ -28,7 +28,7 @@ class Section:
 
 def plain(text: str) -> str:
     """Undo what saving in a browser does to text."""
-    return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text)).strip()
+    return "\n".join(line.rstrip() for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")).strip()
 
 
 def digest(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from agentnote_core.report.quoting import shorten
 
@@ -74,6 +75,7 @@ _DECORATION = re.compile(r"[\u2500-\u259f⏺•]+|^\s*(?:[-=*_|: ]{3,}$|#{1,6} |
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=\D[.!?])\s+|\n+")
 
 
+@lru_cache(maxsize=2048)
 def read_prompt(recorded: str) -> Prompt:
     text = _typed(recorded)
     if not text or _ANNOUNCEMENT.match(text) or _ONLY_A_BLOCK.fullmatch(text):

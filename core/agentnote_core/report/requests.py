@@ -53,7 +53,7 @@ class Turn:
     def lead_up(self) -> "Turn | None":
         """The request shortly before it, where this turn's own words say too little."""
         turn = self.previous
-        for _ in range(3 if self.prompt.shape in (Shape.GO_AHEAD, Shape.BRIEF) else 0):
+        for _ in range({Shape.GO_AHEAD: 3, Shape.BRIEF: 1}.get(self.prompt.shape, 0)):
             if turn is None or turn.prompt.shape is Shape.REQUEST:
                 return turn
             turn = turn.previous

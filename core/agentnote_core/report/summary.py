@@ -11,21 +11,30 @@ from agentnote_core.report.requests import Turn
 from agentnote_core.report.story import Story
 
 _REQUESTS = 3
-_POINTS = 4
+_LARGE_SHARE = 0.2
+_POINTS = 5
 _MAX_AGENTS = 12
 _AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
 
 
 def what_was_asked(story: Story) -> str:
     """List the weightiest requests and one change of course, in the order they were made."""
-    lead = story.requests[:_REQUESTS]
+    lead = _lead(story.requests)
     corrections = [turn for turn in story.requests if turn.corrects and turn not in lead][:1]
-    lines, titled = [], set()
+    lines: list[str] = []
+    titled: set[str] = set()
     for turn in sorted(lead + corrections, key=lambda turn: turn.order):
         if turn.lead_up not in lead or turn.prompt.shape is not Shape.GO_AHEAD:
             lines.append(("Later: " if turn.corrects and lines else "") + _request(turn, turn.commit.sha in titled))
             titled.add(turn.commit.sha)
     return _list("What was asked", lines)
+
+
+def _lead(requests: list[Turn]) -> list[Turn]:
+    """Let each large commit have its say before one has a second."""
+    large = [turn for turn in requests if turn.weight >= requests[0].weight * _LARGE_SHARE]
+    first_of_commit = {turn.commit.sha: turn for turn in reversed(large)}
+    return sorted(requests, key=lambda turn: first_of_commit.get(turn.commit.sha) is not turn)[:_REQUESTS]
 
 
 def look_first(story: Story) -> str:
@@ -76,7 +85,7 @@ def _request(turn: Turn, subject_is_known: bool) -> str:
         asked = f"{INDIRECT[shape].capitalize()} {asked}"
     elif shape is not Shape.REQUEST and turn.lead_up and not turn.lead_up.commits:
         asked = f"{span(excerpt(turn.lead_up.prompt.text, 140))}, then {asked}"
-    elif shape is not Shape.REQUEST and (agreed := turn.agreed_to):
+    elif shape is Shape.GO_AHEAD and (agreed := turn.agreed_to):
         asked = f"{asked} ({agreed[0]} {span(agreed[1], 140)})"
     names = list(dict.fromkeys(path.rpartition("/")[2] for path in turn.paths))
     files = ", ".join(span(name, 50) for name in names[:2])
