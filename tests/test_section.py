@@ -31,7 +31,9 @@ def test_the_authors_bytes_survive_and_the_report_renders():
     assert tried > 2000
 
 
-@pytest.mark.parametrize("opener", ["```", "<!-- note", "<details>\n<summary>Log</summary>", "<pre>", "- <!--"])
+@pytest.mark.parametrize(
+    "opener", ["```", "<!-- note", "<details>\n<summary>Log</summary>", "<pre>", "- <!--", ">" * 9000], ids=len
+)
 def test_the_section_goes_first_when_the_text_would_swallow_it(opener):
     assert splice(f"Words.\n{opener}\nmore", [], NEW) == f"{NEW}\n\nWords.\n{opener}\nmore"
 

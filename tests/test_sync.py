@@ -300,3 +300,32 @@ def test_the_result_outlasts_a_base_that_has_taken_in_the_commits(world):
     pull.edit("<!-- agentnote-skip -->")
     world.sync(pull, "closed")
     assert [record.interactions for record in world.report(pull).records] == [()]
+
+
+def test_too_many_commits_are_refused_once_with_the_reason(world, monkeypatch):
+    monkeypatch.setattr("agentnote_core.git.history.MAX_COMMITS", 1)
+    pull = world.recorded_pull()
+    world.push(pull)
+    world.sync(pull, seconds=20)
+    assert "more than 1 commits" in world.status(pull).error
+    assert (pull.app_edits, world.github.count("graphql")) == (0, 1)
+
+
+def test_a_mirrors_packs_are_merged_and_it_goes_on_working(world, monkeypatch):
+    monkeypatch.setattr("agentnote_core.git.mirror._MAX_PACKS", 3)
+    pull = world.recorded_pull()
+    for number in range(7):
+        world.push(pull, f"Handle the case number {number}")
+        world.sync(pull, seconds=1)
+        assert world.status(pull).error is None
+    assert "8 of 8 commits" in pull.body
+    for store in world.settings.data_dir.glob("mirrors/*/*.git"):
+        assert len(list(store.glob("objects/pack/*.pack"))) <= 3
+
+
+def test_the_files_and_commits_past_githubs_first_page_are_sized(world):
+    pull = world.recorded_pull()
+    files = {f"gen/f{number:03}.py": "line\n" * (number + 1) for number in range(150)}
+    world.repository.commit("feature", "Many", files, note(turn("Write all of the handlers", files)))
+    world.sync(pull)
+    assert "`gen/f149.py` (150 lines)" in pull.body

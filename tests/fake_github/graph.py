@@ -59,7 +59,7 @@ def _pull(pull):
     base = base_tip.strip() if base_tip and pull.state == "OPEN" else pull.base
     comments = [{"fullDatabaseId": str(c.id), "body": c.body, "author": _actor(c.author)} for c in pull.comments]
     # A description that was never edited has no history; afterwards the original is its oldest entry.
-    edits = [{"diff": body, "editor": _actor(editor)} for body, editor in reversed(pull.revisions)]
+    edits = [{"diff": body, "editor": _actor(editor)} for body, editor in reversed(pull.revisions)][pull.history_lag :]
     return {
         "body": pull.body,
         "state": pull.state,

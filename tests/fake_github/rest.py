@@ -134,6 +134,14 @@ def repository(github, request, repository_id):
     return 200, _repository(github, request, repository_id).as_json()
 
 
+@route("GET", r"/api/v3/repositories/(\d+)/contents/(.+)")
+def folder(github, request, repository_id, path):
+    listing = _repository(github, request, repository_id).ask("ls-tree", f"HEAD:{path}")
+    if listing is None:
+        raise Refusal(404, "Not Found")
+    return 200, [{"name": line.split("\t")[1], "sha": line.split()[2]} for line in listing.splitlines()]
+
+
 @route("GET", r"/api/v3/repositories/(\d+)/pulls")
 def pulls(github, request, repository_id):
     assert (request.query["sort"], request.query["direction"]) == ("updated", "desc")
@@ -160,14 +168,14 @@ def add_comment(github, request, repository_id, number):
     return 201, {"id": comment.id}
 
 
-@route("(?:PATCH|DELETE)", r"/api/v3/repositories/(\d+)/issues/comments/(\d+)")
-def change_comment(github, request, repository_id, comment_id):
-    for found in _writable(github, request, repository_id).pulls.values():
-        for comment in found.comments:
-            if comment.id == int(comment_id) and request.verb == "DELETE":
+@route("(?:GET|PATCH|DELETE)", r"/api/v3/repositories/(\d+)/issues/comments/(\d+)")
+def one_comment(github, request, repository_id, comment_id):
+    access = _repository if request.verb == "GET" else _writable
+    for found in access(github, request, repository_id).pulls.values():
+        for comment in [comment for comment in found.comments if comment.id == int(comment_id)]:
+            if request.verb == "DELETE":
                 found.comments.remove(comment)
                 return 204, None
-            if comment.id == int(comment_id):
-                comment.body = request.json["body"]
-                return 200, {"id": comment.id}
+            comment.body = request.json["body"] if request.verb == "PATCH" else comment.body
+            return 200, {"id": comment.id, "body": comment.body}
     raise Refusal(404, "Not Found")

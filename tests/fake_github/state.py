@@ -46,6 +46,7 @@ class Repository:
         self.id, self.path, self.full_name, self.installation = next(ids), path, full_name, installation
         self.pulls = {}
         self.answers = {}
+        self.pushed = 1_780_000_000
         if not path.exists():
             git(path.parent, "init", "-q", "--bare", "--template=", "-b", "main", path.name)
             self.commit("main", "Start", {"README.md": "A sample.\n"})
@@ -70,6 +71,7 @@ class Repository:
             changes += b"D %s\n" % name if content is None else b"M 100644 inline %s\n%s" % (name, _data(content))
         sha = self._import(f"refs/heads/{branch}", message, changes, self.tip(branch) or self.tip(start))
         self.answers = {question: answer for question, answer in self.answers.items() if question[0] in ("log", "diff")}
+        self.pushed += 1
         if note is not None:
             self.add_note(sha, note)
         for pull in self.pulls.values():
@@ -88,7 +90,12 @@ class Repository:
         return pull
 
     def as_json(self):
-        return {"id": self.id, "full_name": self.full_name, "default_branch": "main"}
+        return {
+            "id": self.id,
+            "full_name": self.full_name,
+            "default_branch": "main",
+            "pushed_at": timestamp(self.pushed),
+        }
 
     def _import(self, ref, message, changes, parent):
         header = f"commit {ref}\nmark :1\ncommitter dev <dev@example.com> {1_780_000_000 + next(ids)} +0000\n"
@@ -114,6 +121,7 @@ class Pull:
     comments: list = field(default_factory=list)
     state: str = "OPEN"
     from_fork: bool = False
+    history_lag: int = 0
     head: str = ""
     base: str = ""
     updated: float = 0

@@ -4,15 +4,14 @@ An RQ job says only "look in SQL", so losing Redis loses nothing: the ticker cal
 """
 
 import logging
+import signal
 import threading
-from contextlib import suppress
 from functools import cache
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 from rq import Queue, SimpleWorker, Worker
-from rq.exceptions import StopRequested
 
 from agentnote_core.errors import StoreError
 from agentnote_core.settings import load_settings
@@ -71,16 +70,16 @@ def work_until_stopped(redis_url: str) -> None:
         def handle_warm_shutdown_request(self) -> None:
             stopping.set()
 
-    # RQ gives up when Redis goes away, and its signal handler outlives it.
-    with suppress(StopRequested):
-        while not stopping.is_set():
-            try:
-                Stoppable([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(
-                    logging_level="WARNING"
-                )
-            except RedisError as error:
-                log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
-            stopping.wait(_RECONNECT_PAUSE)
+    # RQ can give up when Redis goes away, and then its signal handlers, which need Redis, outlive it.
+    while not stopping.is_set():
+        try:
+            worker = Stoppable([_QUEUE], connection=Redis.from_url(redis_url), serializer="json")
+            worker.work(logging_level="WARNING")
+        except RedisError as error:
+            log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        stopping.wait(_RECONNECT_PAUSE)
 
 
 @cache

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from agentnote_core.errors import GitError, LimitError
 from agentnote_core.git.mirror import Mirror
 from agentnote_core.github.pulls import PullRequest, Snapshot
 from agentnote_core.provenance.model import Commit
+from agentnote_core.publishing.model import Page
 from agentnote_core.report.model import Report
 from agentnote_core.report.paths import marked_generated
 from agentnote_core.store.pulls import StoredPull
@@ -25,6 +27,13 @@ class RenamedError(Exception):
         self.full_name = full_name
 
 
+class UnreadCommitsError(Exception):
+    """The pull request was read, and its commits or notes were not."""
+
+    def __init__(self, page: Page, cause: Exception) -> None:
+        self.page, self.cause = page, cause
+
+
 def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPull) -> Gathered:
     """Raise rather than return part of the truth: a failed read must never look like an empty result."""
     hint = stored.sighting
@@ -40,15 +49,18 @@ def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPu
         hinted.exception()
     if snapshot.full_name != pull.asked_name:
         raise RenamedError(snapshot.full_name)
-    if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):
-        commits = hinted.result()
-    else:
-        commits = mirror.commits(pull.number, snapshot.page.head, [snapshot.base], expect_new=False)
-    commits = _without_base_commits(commits, snapshot, mirror, pull.number)
+    try:
+        if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):
+            in_range = hinted.result()
+        else:
+            in_range = mirror.commits(pull.number, snapshot.page.head, [snapshot.base], expect_new=False)
+        commits = mirror.with_notes(notes.result(), _without_base_commits(in_range, snapshot, mirror, pull.number))
+    except (GitError, LimitError) as error:
+        raise UnreadCommitsError(snapshot.page, error) from error
     report = Report(
         base=snapshot.base,
         head=snapshot.page.head,
-        commits=mirror.with_notes(notes.result(), commits),
+        commits=commits,
         repo_url=snapshot.repo_url,
         sizes=snapshot.sizes,
         marked_generated=marked_generated(snapshot.gitattributes, {path for c in commits for path in c.paths}),

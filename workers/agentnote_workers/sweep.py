@@ -6,6 +6,7 @@ This is how a new installation's open pull requests are synced, and how the App 
 from agentnote_core.errors import GitHubError
 from agentnote_core.publishing.decision import ACTIVE_DAYS
 from agentnote_core.store import pulls, repositories, work
+from agentnote_core.store.repositories import StoredRepository
 from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
 from agentnote_workers.runtime import Runtime
 
@@ -34,7 +35,7 @@ def sweep_installations(runtime: Runtime, _: Lease) -> Outcome:
 def list_repositories(runtime: Runtime, lease: Lease) -> Outcome:
     installation_id = lease.job.subject_id
     with runtime.database.begin() as connection:
-        known = {r.id for r in repositories.active_repositories(connection) if r.installation_id == installation_id}
+        known = {r.id: r for r in repositories.active_repositories(connection) if r.installation_id == installation_id}
     try:
         present = runtime.app.client(installation_id).repositories()
     except GitHubError as error:
@@ -46,13 +47,27 @@ def list_repositories(runtime: Runtime, lease: Lease) -> Outcome:
     now = runtime.clock()
     with runtime.database.begin() as connection:
         repositories.set_installation_removed(connection, installation_id, None)
-        repositories.set_removed(connection, known - {repository.id for repository in present}, now)
+        repositories.set_removed(connection, known.keys() - {repository.id for repository in present}, now)
     for repository in present:
         with runtime.database.begin() as connection:
             repositories.note_repository(connection, installation_id, repository.id, repository.full_name)
             repositories.set_removed(connection, [repository.id], None)
             work.mark_due(connection, Job(Kind.SCAN, repository.id), now, Priority.BACKGROUND)
+    for repository in present:
+        if repository.id in known and known[repository.id].pushed_at != repository.pushed_at:
+            _follow_settings(runtime, known[repository.id], repository.pushed_at)
     return Outcome()
+
+
+def _follow_settings(runtime: Runtime, repository: StoredRepository, pushed_at: str | None) -> None:
+    """After a push, sync the open pull requests again if their settings changed."""
+    with runtime.database.begin() as connection:
+        numbers = pulls.open_numbers(connection, repository.id)
+    config_id = runtime.client(repository).config_id(repository.id) if numbers else None
+    with runtime.database.begin() as connection:
+        repositories.update_repository(connection, repository.id, pushed_at=pushed_at, config_id=config_id)
+        for number in numbers if config_id != repository.config_id else []:
+            work.mark_due(connection, Job(Kind.SYNC, repository.id, number), runtime.clock(), Priority.BACKGROUND)
 
 
 def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
@@ -70,8 +85,8 @@ def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
         job = Job(Kind.SYNC, repository.id, pull.number)
         dormant = pull.number not in known and pull.updated < now - ACTIVE_DAYS * 86_400
         with runtime.database.begin() as connection:
-            pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint, dormant))
             work.mark_due(connection, job, now, Priority.BACKGROUND if since is None else Priority.LIVE)
+            pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint, dormant))
     learned: dict[str, object] = {"scanned_until": now - _OVERLAP, "scan_etag": etag}
     if repository.has_notes is None:
         learned["has_notes"] = runtime.notes_tip(repository) is not None

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
+from agentnote_core.errors import GitHubError
 from agentnote_core.github.pulls import PullRequest
-from agentnote_core.publishing.decision import FIRST_REPORT_DELAY, OVERDUE_AFTER, Situation, decide
+from agentnote_core.publishing.decision import FIRST_REPORT_DELAY, OVERDUE_AFTER, Situation, decide, protect_author
 from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Memory, Page, Plan
 from agentnote_core.publishing.overwrite import check_for
 from agentnote_core.store import pacing, pulls, repositories, work
 from agentnote_core.store.work import Job, Kind, Lease, Outcome
-from agentnote_workers.gather import Gathered, RenamedError, gather
+from agentnote_workers.gather import Gathered, RenamedError, UnreadCommitsError, gather
 from agentnote_workers.late_notes import FIRST_LOOK
 from agentnote_workers.runtime import Runtime
 
@@ -32,6 +33,8 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
         with runtime.database.begin() as connection:
             repositories.update_repository(connection, repository.id, full_name=renamed.full_name)
         return Outcome(runtime.clock())
+    except UnreadCommitsError as unread:
+        return _without_commits(runtime, lease, pull, unread, stored.memory)
 
     now, page, dormant = runtime.clock(), found.snapshot.page, stored.sighting.dormant
     missing = {commit.sha: stored.missing.get(commit.sha, now) for commit in found.report.commits if commit.awaits_note}
@@ -45,7 +48,25 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
     plan, outcome = _carry_out(runtime, lease, pull, page, plan, stored.memory)
     _store(runtime, lease, found, page, plan, {} if dormant else missing)
     mirror.tidy()
+    if plan.needs_history:
+        raise GitHubError("GitHub's edit history does not show the description's last change yet")
     return outcome or Outcome(_next_look(situation, plan.memory))
+
+
+def _without_commits(
+    runtime: Runtime, lease: Lease, pull: PullRequest, unread: UnreadCommitsError, memory: Memory
+) -> Outcome:
+    """A skip marker and an overwritten edit cannot wait for git. See to them, and then fail."""
+    page = unread.page
+    plan, outcome = _carry_out(runtime, lease, pull, page, protect_author(page, memory, runtime.clock()), memory)
+    with runtime.database.begin() as connection:
+        if work.renew(connection, lease, runtime.clock()):
+            pulls.save_memory(connection, lease.job, plan.memory)
+            if asks_to_skip(page.body):
+                pulls.forget_prompts(connection, lease.job)
+    if outcome is None:
+        raise unread.cause
+    return outcome
 
 
 def _carry_out(
@@ -68,7 +89,7 @@ def _carry_out(
         pending = replace(before, checks=(*before.checks, check))
     else:
         pending = before
-    if not pull.is_still(page):
+    if not pull.is_still(page, write):
         return Plan(_CHANGED, before), Outcome(runtime.clock() + 1)
     with runtime.database.begin() as connection:
         now = runtime.clock()

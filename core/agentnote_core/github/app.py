@@ -12,8 +12,9 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from agentnote_core.errors import GitHubError, SettingsError
-from agentnote_core.github.payloads import Installation, Pull, Registration, Repository
+from agentnote_core.config import CONFIG_NAME
+from agentnote_core.errors import GitHubError, NotFoundError, SettingsError
+from agentnote_core.github.payloads import Installation, ListedRepository, Pull, Registration, Repository
 from agentnote_core.github.transport import Answer, Transport, is_last_page, page_paths
 from agentnote_core.settings import Credentials
 
@@ -85,9 +86,18 @@ class Client:
     def repository(self, repository_id: int) -> Repository:
         return Repository.model_validate(self.request("GET", f"/repositories/{repository_id}").data)
 
-    def repositories(self) -> list[Repository]:
+    def repositories(self) -> list[ListedRepository]:
         items = _every_item(lambda path: self.request("GET", path), "/installation/repositories", "repositories")
-        return [Repository.model_validate(item) for item in items]
+        return [ListedRepository.model_validate(item) for item in items]
+
+    def config_id(self, repository_id: int) -> str:
+        """Return the blob id of the default branch's settings, or nothing if it has none."""
+        try:
+            entries = self.request("GET", f"/repositories/{repository_id}/contents/.github").data
+        except NotFoundError:
+            return ""
+        files = entries if isinstance(entries, list) else []
+        return " ".join(entry["sha"] for entry in files if CONFIG_NAME.fullmatch(entry["name"]))
 
     def pulls(self, repository_id: int, since: float | None, etag: str | None) -> tuple[list[Pull], str | None]:
         """Return the pull requests updated since a time, or else all open ones. An unchanged list costs no quota."""

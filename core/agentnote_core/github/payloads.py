@@ -18,6 +18,10 @@ class Repository(Payload):
     full_name: str = Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$", max_length=200)
 
 
+class ListedRepository(Repository):
+    pushed_at: str | None = None
+
+
 class Tip(Payload):
     sha: Sha
 

@@ -88,8 +88,11 @@ class PullRequest:
             gitattributes=(repository["attributes"] or {}).get("text") or "",
         )
 
-    def is_still(self, page: Page) -> bool:
+    def is_still(self, page: Page, write: Write) -> bool:
         """Read again, just before a write."""
+        if write.comment_id is not None:
+            body = self._client.request("GET", self._path(f"issues/comments/{write.comment_id}")).data["body"]
+            return OwnComment(write.comment_id, body) in page.comments
         pull = Pull.model_validate(self._client.request("GET", self._path(f"pulls/{self.number}")).data)
         return (pull.body or "", pull.head.sha, pull.state == "open") == (page.body, page.head, page.is_open)
 
@@ -137,7 +140,7 @@ class PullRequest:
         comments = tuple(
             OwnComment(int(node["fullDatabaseId"]), node["body"])
             for node in self._nodes(pull, "comments")
-            if node["body"].startswith("<!-- agentnote-") and self._editor(node["author"]) == "us"
+            if "agentnote-" in node["body"] and self._editor(node["author"]) == "us"
         )
         history = None
         if "userContentEdits" in pull:

@@ -29,13 +29,18 @@ class Situation:
 
 def decide(situation: Situation, memory: Memory) -> Plan:
     """Return the one next write, if any, and what to tell the operator."""
-    repair = settle_checks(situation.page, memory, situation.now)
-    if repair.write:
-        return repair
-    plan = _decide(situation, repair.memory)
+    plan = protect_author(situation.page, memory, situation.now)
+    if not plan.status:
+        plan = _decide(situation, plan.memory)
     if problems := situation.config.problems:
         return replace(plan, status=f"{plan.status} Mistake in {CONFIG_PATH}: {'; '.join(problems)}.")
     return plan
+
+
+def protect_author(page: Page, memory: Memory, now: float) -> Plan:
+    """Plan what is owed to the author even when git cannot be read. With nothing owed, the plan has no status."""
+    repair = settle_checks(page, memory, now)
+    return obey_skip(page, repair.memory) if not repair.write and page.is_open and asks_to_skip(page.body) else repair
 
 
 def _decide(situation: Situation, memory: Memory) -> Plan:
@@ -43,8 +48,6 @@ def _decide(situation: Situation, memory: Memory) -> Plan:
     waited = None if situation.missing_since is None else situation.now - situation.missing_since
     if not page.is_open:
         return Plan("Not written: the pull request is closed.", memory)
-    if asks_to_skip(page.body):
-        return obey_skip(page, memory)
     if situation.dormant:
         return Plan(f"Not written: inactive for over {ACTIVE_DAYS} days when the App first saw it.", memory)
     if config.pr_output == "none":

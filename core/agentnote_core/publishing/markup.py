@@ -10,6 +10,8 @@ SKIP_MARKER = "<!-- agentnote-skip -->"
 
 _SKIP = re.compile(r"<!--\s*agentnote-skip\s*-->", re.IGNORECASE)
 _END_PROBE = "agentnote-probe-end"
+# Parsing deeply nested HTML takes quadratic time. Past this we assume the worst, which is always safe.
+_MOST_TAGS = 12_000
 
 
 def to_html(markdown: str) -> str:
@@ -23,7 +25,8 @@ def asks_to_skip(body: str) -> bool:
 
 def leaves_open(text: str) -> bool:
     """Whether the text leaves a fence, comment or element open, so that it would take in what follows."""
-    return not nh3.clean(to_html(f"{text}\n\n## {_END_PROBE}")).rstrip().endswith(f"<h2>{_END_PROBE}</h2>")
+    html = to_html(f"{text}\n\n## {_END_PROBE}")
+    return html.count("<") > _MOST_TAGS or not nh3.clean(html).rstrip().endswith(f"<h2>{_END_PROBE}</h2>")
 
 
 def outside_code(pieces: list[str]) -> tuple[set[int], set[int]]:

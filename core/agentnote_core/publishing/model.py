@@ -1,7 +1,11 @@
 """What publishing reads, remembers and decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+from agentnote_core.report.markdown import HEADING
+
+REPORT_COMMENT = "<!-- agentnote-pr-report -->"
 
 Editor = Literal["us", "bot", "person"]
 
@@ -31,6 +35,11 @@ class Page:
     history: tuple[Revision, ...] | None = None
     """Newest first; None if it was not read."""
 
+    @property
+    def report_comments(self) -> list[OwnComment]:
+        """Known by the marker, or by the heading where someone has edited the marker away."""
+        return [comment for comment in self.comments if comment.body.lstrip().startswith((REPORT_COMMENT, HEADING))]
+
 
 @dataclass(frozen=True)
 class Check:
@@ -49,10 +58,13 @@ class Memory:
     """The report that we last put or saw in place."""
     head: str = ""
     restores: int = 0
-    """How often we put the report back at that head."""
+    """How often we undid what someone else did to the report, at that head."""
     held: str | None = None
     """The digest of a section that a person edited."""
     checks: tuple[Check, ...] = ()
+
+    def at(self, head: str) -> "Memory":
+        return self if head == self.head else replace(self, head=head, restores=0)
 
 
 @dataclass(frozen=True)

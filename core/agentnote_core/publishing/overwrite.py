@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Check, Memory, Page, Plan, Revision, Write
+from agentnote_core.publishing.placement import obey_skip
 from agentnote_core.publishing.section import MAX_BODY_LENGTH, authors_text, digest, find_sections, is_intact, splice
 from agentnote_core.redaction import redact
 from agentnote_core.report.quoting import fence
@@ -37,6 +38,8 @@ def settle_checks(page: Page, memory: Memory, now: float) -> Plan:
             if page.is_open and untouched and digest(history[0].body or "") == digest(page.body):
                 write = Write("description", _restored(lost, page.body))
                 return Plan("Restored an edit that our write had overwritten.", settled, write, more=True)
+            if page.is_open and asks_to_skip(lost) and not asks_to_skip(page.body):
+                return replace(obey_skip(page, memory), more=True)
             if comment := _next_comment(lost, page):
                 return Plan("Handed back an overwritten edit in a comment.", memory, comment, more=True)
         memory = settled

@@ -107,7 +107,12 @@ def authors_text(body: str) -> str:
     return plain(remove(body, [section for section in find_sections(body) if is_intact(section.text)]))
 
 
-def has_remnant(body: str) -> bool:
-    """Whether a report stands in the body with its markers gone, as after a tool that strips HTML comments."""
+def has_remnant(body: str, *, expected: bool) -> bool:
+    """Whether a report stands in the body with its markers gone, as after a tool that strips HTML comments.
+
+    Where a report is `expected`, because we wrote one, less of it is evidence enough.
+    """
+    if expected and (has_seal(body) or f"{BEGIN}\n{HEADING}" in plain(body)):
+        return True
     title = HEADING.removeprefix("## ")
-    return title in body and "Total AI Ratio" in body and f"<h2>{title}</h2>" in to_html(body)
+    return title in body and (expected or "Total AI Ratio" in body) and f"<h2>{title}</h2>" in to_html(body)

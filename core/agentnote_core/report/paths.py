@@ -7,6 +7,9 @@ from functools import lru_cache
 
 from agentnote_core.provenance.generated import looks_generated
 
+# Some patterns take quadratic time, so an absurd path is judged by its start.
+LONGEST_PATH = 1024
+
 
 class Kind(StrEnum):
     WORKFLOW = "CI workflows"
@@ -64,7 +67,7 @@ _SOURCE_SET = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala|groovy|res|resour
 @lru_cache(maxsize=8192)
 def kind_of(path: str) -> Kind:
     for kind, pattern in _KINDS.items():
-        if pattern.search(path) or (kind is Kind.GENERATED and looks_generated(path)):
+        if pattern.search(path[:LONGEST_PATH]) or (kind is Kind.GENERATED and looks_generated(path)):
             return kind
     return Kind.OTHER
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agentnote_core.provenance.model import Commit, Interaction
 from agentnote_core.report.model import Report
-from agentnote_core.report.paths import Kind, kind_of
+from agentnote_core.report.paths import LONGEST_PATH, Kind, kind_of
 from agentnote_core.report.prompts import Prompt, Shape, ending, is_pasted, opening, read_prompt
 from agentnote_core.report.weights import Weights
 
@@ -151,7 +151,7 @@ def _in_commit(touched: tuple[str, ...], paths: set[str]) -> set[str]:
     """Match edited files to the commit's; some agents record absolute paths."""
     found = paths.intersection(touched)
     for path in touched:
-        if path.startswith(("/", "~/")):
+        if path.startswith(("/", "~/")) and len(path) <= LONGEST_PATH:
             tails = (path[slash.end() :] for slash in re.finditer("/", path))
             found.update([tail for tail in tails if tail in paths][:1])
     return found

@@ -63,9 +63,7 @@ class Database:
                 connection.execute(text("BEGIN IMMEDIATE"))
             else:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-            config = _alembic_config()
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(alembic_config(connection), "head")
 
     def require_current(self) -> None:
         from alembic.runtime.migration import MigrationContext
@@ -73,7 +71,7 @@ class Database:
 
         with self.begin() as connection:
             current = MigrationContext.configure(connection).get_current_revision()
-        if current != ScriptDirectory.from_config(_alembic_config()).get_current_head():
+        if current != ScriptDirectory.from_config(alembic_config()).get_current_head():
             raise StoreError(f"the {self.name} database lacks this version's tables; run: agentnote-app migrate")
 
     def close(self) -> None:
@@ -90,9 +88,9 @@ def _tune_sqlite(connection: Any, _: Any) -> None:
     connection.execute("PRAGMA synchronous = NORMAL")
 
 
-def _alembic_config() -> "Config":
+def alembic_config(connection: Connection | None = None) -> "Config":
     from alembic.config import Config
 
-    config = Config()
+    config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "agentnote_migrations:.")
     return config

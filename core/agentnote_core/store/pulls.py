@@ -84,6 +84,13 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
     connection.execute(update(pulls).where(_is(job)).values(values))
 
 
+def forget_prompts(connection: Connection, job: Job) -> None:
+    if report := load_report(connection, job):
+        connection.execute(
+            update(pulls).where(_is(job)).values(report=_REPORT.dump_json(report.without_prompts()).decode())
+        )
+
+
 def fingerprints(connection: Connection, repository_id: int) -> dict[int, str]:
     rows = connection.execute(select(pulls.c.number, pulls.c.fingerprint).where(pulls.c.repository_id == repository_id))
     return {row.number: row.fingerprint for row in rows}
@@ -91,14 +98,14 @@ def fingerprints(connection: Connection, repository_id: int) -> dict[int, str]:
 
 def open_numbers(connection: Connection, repository_id: int) -> list[int]:
     query = select(pulls.c.number).where(pulls.c.repository_id == repository_id, pulls.c.is_open, ~pulls.c.dormant)
-    return list(connection.scalars(query))
+    return sorted(connection.scalars(query))
 
 
 def awaiting_notes(connection: Connection, repository_id: int, since: float) -> list[tuple[int, str | None, float]]:
     """Return each waiting pull request's number, the notes it last saw, and when it last missed a new one."""
     query = select(pulls.c.number, pulls.c.notes_tip, pulls.c.waiting_since)
     rows = connection.execute(query.where(pulls.c.repository_id == repository_id, pulls.c.waiting_since > since))
-    return [(row.number, row.notes_tip, row.waiting_since) for row in rows]
+    return sorted((row.number, row.notes_tip, row.waiting_since) for row in rows)
 
 
 def _is(job: Job) -> ColumnElement[bool]:

@@ -23,6 +23,8 @@ class StoredRepository:
     has_notes: bool | None
     scanned_until: float | None
     scan_etag: str | None
+    pushed_at: str | None
+    config_id: str | None
 
 
 def note_installation(connection: Connection, installation_id: int) -> None:

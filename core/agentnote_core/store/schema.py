@@ -31,6 +31,8 @@ repositories = Table(
     Column("has_notes", Boolean),
     Column("scanned_until", Double),
     Column("scan_etag", Text),
+    Column("pushed_at", Text),
+    Column("config_id", Text),
 )
 
 pulls = Table(

@@ -2,6 +2,9 @@
 
 Claiming a job clears its due time and raises its generation. So an event during the run makes it due once more, and a
 worker whose lease has passed to another no longer matches the row.
+
+So that PostgreSQL cannot deadlock, a transaction takes the rows of a pull request's work before the pull request's own,
+and those of several pull requests in the order of their numbers.
 """
 
 from dataclasses import dataclass

@@ -30,6 +30,8 @@ def upgrade() -> None:
         sa.Column("has_notes", sa.Boolean),
         sa.Column("scanned_until", sa.Double),
         sa.Column("scan_etag", sa.Text),
+        sa.Column("pushed_at", sa.Text),
+        sa.Column("config_id", sa.Text),
     )
     op.create_table(
         "pulls",
