@@ -16,12 +16,15 @@ from agentnote_core.store.work import Job, Kind
     "sample", sorted(Path(__file__).with_name("stored").glob("*.json")), ids=lambda path: path.stem
 )
 def test_a_pull_request_stored_at_an_earlier_revision_opens_whole(sample, tmp_path):
-    row, database = json.loads(sample.read_text()), Database(f"sqlite:///{tmp_path}/old.db")
+    rows, database = json.loads(sample.read_text()), Database(f"sqlite:///{tmp_path}/old.db")
     with database.begin() as connection:
         command.upgrade(alembic_config(connection), sample.stem)
-        values = tuple(json.dumps(value) if isinstance(value, dict) else value for value in row.values())
-        connection.exec_driver_sql(f"INSERT INTO pulls ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", values)
+        for table, row in rows.items():
+            values = tuple(json.dumps(value) if isinstance(value, dict) else value for value in row.values())
+            marks = ", ".join("?" * len(row))
+            connection.exec_driver_sql(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", values)
     database.migrate()
+    row = rows["pulls"]
     job = Job(Kind.SYNC, row["repository_id"], row["number"])
     with database.begin() as connection:
         memory, report = pulls.load_pull(connection, job).memory, report_json(pulls.load_report(connection, job))

@@ -84,7 +84,7 @@ def load_scanner() -> Scanner:
 
 def printable(text: str) -> str:
     """Return the text with plain line ends, and nothing that a terminal or a database would choke on."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     text = _LINE_BREAK.sub("\n", _TERMINAL_CODES.sub("", text))
     return _HALF_PAIR.sub("\ufffd", _INVISIBLE.sub("", text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from agentnote_core.config import CONFIG_NAME, CONFIG_PATH, Config, parse_config, unreadable_config
@@ -69,8 +70,9 @@ class PullRequest:
         if repository["config"] is None and (name := next(filter(CONFIG_NAME.fullmatch, names), None)):
             repository = self._ask(_PULL, config=f"HEAD:.github/{name}", history=history)
         pull = repository["pullRequest"]
-        files = {node["path"]: node["additions"] + node["deletions"] for node in self._nodes(pull, "files")}
-        commits = (node["commit"] for node in self._nodes(pull, "commits"))
+        self._read_further_pages(pull)
+        files = {node["path"]: node["additions"] + node["deletions"] for node in _nodes(pull, "files")}
+        commits = (node["commit"] for node in _nodes(pull, "commits"))
         return Snapshot(
             full_name=repository["nameWithOwner"],
             repo_url=repository["url"],
@@ -127,24 +129,27 @@ class PullRequest:
             return self._repository(history)
         return repository
 
-    def _nodes(self, pull: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
-        connection = pull[name]
-        for page in range(1, _LISTS[name][1] + 1):
-            yield from filter(None, connection["nodes"] if connection else [])
-            if not connection or not connection["pageInfo"]["hasNextPage"] or page == _LISTS[name][1]:
+    def _read_further_pages(self, pull: dict[str, Any]) -> None:
+        """Extend the pull request's lists in place, all in one query for each page."""
+        for page in count(1):
+            unfinished = [name for name in _LISTS if pull[name] and pull[name]["pageInfo"]["hasNextPage"]]
+            cursors = {name: pull[name]["pageInfo"]["endCursor"] for name in unfinished if page < _LISTS[name][1]}
+            if not cursors:
                 return
-            query = _query("$after: String!", "", _list(name, ", after: $after"))
-            connection = self._ask(query, after=connection["pageInfo"]["endCursor"])["pullRequest"][name]
+            variables = ", ".join(f"${name}: String!" for name in cursors)
+            query = _query(variables, "", " ".join(_list(name, f", after: ${name}") for name in cursors))
+            for name, more in self._ask(query, **cursors)["pullRequest"].items():
+                pull[name] = more | {"nodes": pull[name]["nodes"] + more["nodes"]}
 
     def _page(self, pull: dict[str, Any]) -> Page:
         comments = tuple(
             OwnComment(int(node["fullDatabaseId"]), node["body"])
-            for node in self._nodes(pull, "comments")
+            for node in _nodes(pull, "comments")
             if "agentnote-" in node["body"] and self._editor(node["author"]) == "us"
         )
         history = None
         if "userContentEdits" in pull:
-            nodes = filter(None, (pull["userContentEdits"] or {}).get("nodes") or [])
+            nodes = _nodes(pull, "userContentEdits")
             history = tuple(Revision(node["diff"], self._editor(node["editor"])) for node in nodes)
         return Page(pull["headRefOid"], pull["state"] == "OPEN", pull["body"], comments, history)
 
@@ -152,6 +157,10 @@ class PullRequest:
         if actor is None or actor["__typename"] != "Bot":
             return "person"
         return "us" if actor["login"].removesuffix("[bot]") == self._client.app.registration.slug else "bot"
+
+
+def _nodes(pull: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
+    return filter(None, (pull[name] or {}).get("nodes") or [])
 
 
 def _config(blob: dict[str, Any] | None) -> Config:

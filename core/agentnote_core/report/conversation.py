@@ -37,8 +37,9 @@ def conversation(story: Story, detail: PromptDetail, room: int) -> str:
     if not blocks:
         return ""
     parts = []
+    in_order = sorted(blocks, key=lambda turn: turn.order)
     for commit in story.report.commits:
-        if turns := [turn for turn in story.turns if turn.commit is commit and turn in blocks]:
+        if turns := [turn for turn in in_order if turn.commit is commit]:
             parts += [_heading(turns[0]), *(blocks[turn] for turn in turns)]
     cut = any(
         len(turn.prompt.text) > lengths[0] or len(turn.interaction.response or "") > lengths[1] for turn in blocks

@@ -71,11 +71,12 @@ _EMPTY_PHRASES = re.compile(
     "お願い|了解|続けて|進めて|実装|修正|対応|作成|作業|一旦|コミット|プッシュ|マージ|大丈夫"
     "|好的|继续|繼續|可以|是的|没问题|提交|谢谢|请|吧|就这样"
 )
+_NOT_A_LETTER = re.compile(r"[^\w\s]|[\d_]")
 _DECORATION = re.compile(r"[\u2500-\u259f⏺•]+|^\s*(?:[-=*_|: ]{3,}$|#{1,6} |> ?|```\w*)|\*\*", re.M)
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=\D[.!?])\s+|\n+")
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def read_prompt(recorded: str) -> Prompt:
     text = _typed(recorded)
     if not text or _ANNOUNCEMENT.match(text) or _ONLY_A_BLOCK.fullmatch(text):
@@ -143,6 +144,11 @@ def _typed(recorded: str) -> str:
     return _WRAPPER.sub("", _INJECTED_BLOCK.sub("", recorded)).strip()
 
 
+def _keep_marks(match: re.Match[str]) -> str:
+    """Vowel signs and accents belong to their word."""
+    return match[0] if unicodedata.category(match[0])[0] == "M" else " "
+
+
 def _substance(text: str) -> float:
     """Estimate how many words say something."""
     words = 1.5 * len(_CODE.findall(text))
@@ -150,5 +156,5 @@ def _substance(text: str) -> float:
     for script, share in _UNSPACED:
         text, characters = script.subn(" ", text)
         words += characters * share
-    letters = "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in text[:200].casefold())
+    letters = _NOT_A_LETTER.sub(_keep_marks, text[:200].casefold())
     return words + sum(word not in _EMPTY_WORDS for word in letters.split())

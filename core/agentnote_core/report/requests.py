@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from agentnote_core.provenance.model import Commit, Interaction
 from agentnote_core.report.model import Report
@@ -17,8 +18,7 @@ _STRONG_SIGNALS = {"primary_edit_turn", "exact_commit_path", "diff_identifier", 
 _CHANGE_OF_MIND = re.compile(
     r"\b(instead|actually|rather|revert|undo|don'?t|do not|no longer|never mind|wrong|drop|remove|scrap|switch|stop"
     r"|en vez|en lugar|mejor|plutôt|au lieu|stattdessen|statt|doch|em vez|invece|вместо|не надо|убери)\b|^(no|wait)\b"
-    r"|ではなく|じゃなく|やっぱ|やめ|不要|いらない|戻し|削る|削除|違う|おかしい|改成|改为|不对|换成|대신|말고|아니",
-    re.IGNORECASE,
+    r"|ではなく|じゃなく|やっぱ|やめ|不要|いらない|戻し|削る|削除|違う|おかしい|改成|改为|不对|换成|대신|말고|아니"
 )
 
 
@@ -91,7 +91,7 @@ def trace_turns(report: Report, weights: Weights) -> list[Turn]:
         if turn.commits:
             turn.commit = by_sha[max(turn.commits, key=turn.commits.__getitem__)]
         text, reworks = turn.prompt.text, not edited.isdisjoint(turn.files)
-        turn.corrects = reworks and not is_pasted(text) and bool(_CHANGE_OF_MIND.search(text[:300]))
+        turn.corrects = reworks and not is_pasted(text) and _changes_course(text[:300])
         edited.update(turn.files)
     return list(turns.values())
 
@@ -109,6 +109,11 @@ def wording(text: str) -> str:
 
 def is_tellable(turn: Turn) -> bool:
     return turn.prompt.shape is not Shape.GO_AHEAD or turn.agreed_to is not None
+
+
+@lru_cache(maxsize=4096)
+def _changes_course(text: str) -> bool:
+    return _CHANGE_OF_MIND.search(text.lower()) is not None
 
 
 def _worth(prompt: Prompt) -> float:

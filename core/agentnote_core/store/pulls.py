@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, and_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, and_, select, update
 
 from agentnote_core.publishing.model import Memory
 from agentnote_core.report.model import Report
 from agentnote_core.store.database import insert
-from agentnote_core.store.schema import pulls
+from agentnote_core.store.schema import pulls, reports
 from agentnote_core.store.work import Job
 
 _MEMORY = TypeAdapter(Memory)
@@ -46,12 +46,11 @@ class Result:
 
 
 def note_pull(connection: Connection, job: Job, sighting: Sighting) -> None:
-    statement = insert(connection, pulls).values(repository_id=job.subject_id, number=job.number, **vars(sighting))
-    connection.execute(statement.on_conflict_do_update(index_elements=list(pulls.primary_key), set_=vars(sighting)))
+    _upsert(connection, pulls, job, vars(sighting))
 
 
 def load_pull(connection: Connection, job: Job) -> StoredPull:
-    row = connection.execute(select(*(c for c in pulls.c if c is not pulls.c.report)).where(_is(job))).one()
+    row = connection.execute(select(pulls).where(_is(job))).one()
     return StoredPull(
         Sighting(row.hinted_head, row.hinted_base, row.fingerprint, row.dormant),
         row.synced_head,
@@ -61,7 +60,7 @@ def load_pull(connection: Connection, job: Job) -> StoredPull:
 
 
 def load_report(connection: Connection, job: Job) -> Report | None:
-    stored = connection.scalar(select(pulls.c.report).where(_is(job)))
+    stored = connection.scalar(select(reports.c.report).where(_is(job, reports)))
     return _REPORT.validate_json(stored) if stored else None
 
 
@@ -79,16 +78,14 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "missing": json.dumps(result.missing),
         "waiting_since": max(result.missing.values(), default=None),
         "coverage": result.report.coverage,
-        "report": _REPORT.dump_json(result.report).decode(),
     }
     connection.execute(update(pulls).where(_is(job)).values(values))
+    _upsert(connection, reports, job, {"report": _REPORT.dump_json(result.report).decode()})
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:
     if report := load_report(connection, job):
-        connection.execute(
-            update(pulls).where(_is(job)).values(report=_REPORT.dump_json(report.without_prompts()).decode())
-        )
+        _upsert(connection, reports, job, {"report": _REPORT.dump_json(report.without_prompts()).decode()})
 
 
 def fingerprints(connection: Connection, repository_id: int) -> dict[int, str]:
@@ -108,5 +105,11 @@ def awaiting_notes(connection: Connection, repository_id: int, since: float) -> 
     return sorted((row.number, row.notes_tip, row.waiting_since) for row in rows)
 
 
-def _is(job: Job) -> ColumnElement[bool]:
-    return and_(pulls.c.repository_id == job.subject_id, pulls.c.number == job.number)
+def _upsert(connection: Connection, table: Table, job: Job, values: dict[str, Any]) -> None:
+    statement = insert(connection, table).values(repository_id=job.subject_id, number=job.number, **values)
+    changes = {name: statement.excluded[name] for name in values}
+    connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes))
+
+
+def _is(job: Job, table: Table = pulls) -> ColumnElement[bool]:
+    return and_(table.c.repository_id == job.subject_id, table.c.number == job.number)

@@ -53,7 +53,15 @@ pulls = Table(
     Column("waiting_since", Double),
     Column("missing", Text),
     Column("memory", Text),
-    Column("report", Text),
+)
+
+# Apart from `pulls`, because SQLite rewrites a whole row for any change to it, and a report can be megabytes.
+reports = Table(
+    "reports",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("report", Text, nullable=False),
 )
 
 work = Table(

@@ -50,7 +50,12 @@ def upgrade() -> None:
         sa.Column("waiting_since", sa.Double),
         sa.Column("missing", sa.Text),
         sa.Column("memory", sa.Text),
-        sa.Column("report", sa.Text),
+    )
+    op.create_table(
+        "reports",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("report", sa.Text, nullable=False),
     )
     op.create_table(
         "work",
