@@ -4,14 +4,17 @@ An RQ job says only "look in SQL", so losing Redis loses nothing: the ticker cal
 """
 
 import logging
-import signal
 import threading
+import time
 from functools import cache
+from types import FrameType
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
+from redis.client import Pipeline
 from redis.retry import Retry
 from rq import Queue, SimpleWorker, Worker
+from rq.exceptions import StopRequested
 
 from agentnote_core.errors import StoreError
 from agentnote_core.settings import load_settings
@@ -59,27 +62,44 @@ def answer_call() -> None:
         bell.wake()
 
 
+class _Worker(SimpleWorker):
+    """Does not fork, so tokens, connections and the secret scanner last from job to job.
+
+    RQ's own signal handler needs Redis, which may be down. This one sets a flag, which is read every second while
+    idle, and between jobs.
+    """
+
+    stopping = threading.Event()
+    max_connection_wait_time = _RECONNECT_PAUSE
+
+    @property
+    def dequeue_timeout(self) -> int:
+        return 1
+
+    def subscribe(self) -> None:
+        """Take no remote commands: stopping the thread that listens for them can hang for a minute."""
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        self.stopping.set()
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Pipeline | None = None) -> None:
+        if self.stopping.is_set() and pipeline is None:
+            raise StopRequested
+        super().heartbeat(timeout, pipeline)
+
+
 def work_until_stopped(redis_url: str) -> None:
     runtime, bell = _process()
     runtime.database.require_current()
-    stopping = threading.Event()
-    start_ticker(runtime, bell.wake, stopping)
-
-    # SimpleWorker does not fork, so tokens, connections and the secret scanner last from job to job.
-    class Stoppable(SimpleWorker):
-        def handle_warm_shutdown_request(self) -> None:
-            stopping.set()
-
-    # RQ can give up when Redis goes away, and then its signal handlers, which need Redis, outlive it.
-    while not stopping.is_set():
+    start_ticker(runtime, bell.wake, _Worker.stopping)
+    while True:
         try:
-            worker = Stoppable([_QUEUE], connection=Redis.from_url(redis_url), serializer="json")
-            worker.work(logging_level="WARNING")
+            _Worker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(logging_level="WARNING")
         except RedisError as error:
             log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
-        stopping.wait(_RECONNECT_PAUSE)
+        if _Worker.stopping.is_set():
+            return
+        time.sleep(_RECONNECT_PAUSE)
 
 
 @cache
