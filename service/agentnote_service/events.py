@@ -56,8 +56,8 @@ def _on_pull(database: Database, payload: Any, now: float) -> bool:
     with database.begin() as connection:
         repositories.note_installation(connection, event.installation.id)
         repositories.note_repository(connection, event.installation.id, repository.id, repository.full_name)
-        work.mark_due(connection, job, now)
-        pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint))
+        sighting = pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint)
+        pulls.note_pull(connection, job, sighting, now, Priority.LIVE)
         if not repositories.is_active(connection, repository.id):
             # Either this event is late or the one that brought the repository back is. GitHub knows which.
             work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
@@ -95,8 +95,7 @@ def _on_push(database: Database, payload: Any, now: float) -> bool:
     if not any(path.startswith(".github/") and CONFIG_NAME.fullmatch(path.removeprefix(".github/")) for path in paths):
         return False
     with database.begin() as connection:
-        for number in pulls.open_numbers(connection, event.repository.id):
-            work.mark_due(connection, Job(Kind.SYNC, event.repository.id, number), now, Priority.BACKGROUND)
+        pulls.mark_open_due(connection, event.repository.id, now)
     return True
 
 

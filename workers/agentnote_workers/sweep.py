@@ -66,8 +66,8 @@ def _follow_settings(runtime: Runtime, repository: StoredRepository, pushed_at: 
     config_id = runtime.client(repository).config_id(repository.id) if numbers else None
     with runtime.database.begin() as connection:
         repositories.update_repository(connection, repository.id, pushed_at=pushed_at, config_id=config_id)
-        for number in numbers if config_id != repository.config_id else []:
-            work.mark_due(connection, Job(Kind.SYNC, repository.id, number), runtime.clock(), Priority.BACKGROUND)
+        if numbers and config_id != repository.config_id:
+            pulls.mark_open_due(connection, repository.id, runtime.clock())
 
 
 def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
@@ -84,9 +84,9 @@ def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
             continue
         job = Job(Kind.SYNC, repository.id, pull.number)
         dormant = pull.number not in known and pull.updated < now - ACTIVE_DAYS * 86_400
+        sighting = pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint, dormant)
         with runtime.database.begin() as connection:
-            work.mark_due(connection, job, now, Priority.BACKGROUND if since is None else Priority.LIVE)
-            pulls.note_pull(connection, job, pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint, dormant))
+            pulls.note_pull(connection, job, sighting, now, Priority.BACKGROUND if since is None else Priority.LIVE)
     learned: dict[str, object] = {"scanned_until": now - _OVERLAP, "scan_etag": etag}
     if repository.has_notes is None:
         learned["has_notes"] = runtime.notes_tip(repository) is not None

@@ -11,7 +11,7 @@ from agentnote_core.publishing.model import Memory
 from agentnote_core.report.model import Report
 from agentnote_core.store.database import insert
 from agentnote_core.store.schema import pulls, reports
-from agentnote_core.store.work import Job
+from agentnote_core.store.work import Job, Kind, Priority, mark_due
 
 _MEMORY = TypeAdapter(Memory)
 _REPORT = TypeAdapter(Report)
@@ -45,8 +45,16 @@ class Result:
     missing: dict[str, float]
 
 
-def note_pull(connection: Connection, job: Job, sighting: Sighting) -> None:
+def note_pull(connection: Connection, job: Job, sighting: Sighting, now: float, priority: Priority) -> None:
+    """Have a pull request synced, and keep what was seen of it."""
+    mark_due(connection, job, now, priority)
     _upsert(connection, pulls, job, vars(sighting))
+
+
+def mark_open_due(connection: Connection, repository_id: int, now: float) -> None:
+    """Have a repository's open pull requests synced again, behind live work."""
+    for number in open_numbers(connection, repository_id):
+        mark_due(connection, Job(Kind.SYNC, repository_id, number), now, Priority.BACKGROUND)
 
 
 def load_pull(connection: Connection, job: Job) -> StoredPull:
@@ -80,12 +88,12 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "coverage": result.report.coverage,
     }
     connection.execute(update(pulls).where(_is(job)).values(values))
-    _upsert(connection, reports, job, {"report": _REPORT.dump_json(result.report).decode()})
+    _save_report(connection, job, result.report)
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:
     if report := load_report(connection, job):
-        _upsert(connection, reports, job, {"report": _REPORT.dump_json(report.without_prompts()).decode()})
+        _save_report(connection, job, report.without_prompts())
 
 
 def fingerprints(connection: Connection, repository_id: int) -> dict[int, str]:
@@ -103,6 +111,10 @@ def awaiting_notes(connection: Connection, repository_id: int, since: float) -> 
     query = select(pulls.c.number, pulls.c.notes_tip, pulls.c.waiting_since)
     rows = connection.execute(query.where(pulls.c.repository_id == repository_id, pulls.c.waiting_since > since))
     return sorted((row.number, row.notes_tip, row.waiting_since) for row in rows)
+
+
+def _save_report(connection: Connection, job: Job, report: Report) -> None:
+    _upsert(connection, reports, job, {"report": _REPORT.dump_json(report).decode()})
 
 
 def _upsert(connection: Connection, table: Table, job: Job, values: dict[str, Any]) -> None:
