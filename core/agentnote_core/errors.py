@@ -9,6 +9,10 @@ class SettingsError(AgentNoteError):
     """The operator's settings cannot work."""
 
 
+class InputError(AgentNoteError):
+    """A caller asked for something that cannot be done."""
+
+
 class LimitError(AgentNoteError):
     """The input is past a stated limit, so trying again cannot help."""
 

@@ -4,12 +4,15 @@ import secrets
 from collections.abc import Callable
 from datetime import timedelta
 
-from flask import Flask, Response, redirect, render_template
+from flask import Flask, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from agentnote_core.errors import AgentNoteError
 from agentnote_core.settings import Settings
+from agentnote_service.api import api_routes
+from agentnote_service.gate import Gate
+from agentnote_service.results import Results
 from agentnote_service.setup import SetupPages
 from agentnote_service.webhook import MAX_PAYLOAD_BYTES, webhook_routes
 from agentnote_workers.runner import has_due_work
@@ -34,6 +37,7 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
     )
     app.register_blueprint(webhook_routes(runtime, wake))
     app.register_blueprint(SetupPages(runtime).routes)
+    app.register_blueprint(api_routes(Gate(runtime), Results(runtime, wake)))
 
     @app.get("/")
     def home() -> ResponseReturnValue:
@@ -50,7 +54,10 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> ResponseReturnValue:
-        return render_template("message.html", message=error.description), error.code or 500
+        headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
+        is_api = request.path.startswith("/api/")
+        body = {"error": error.description} if is_api else render_template("message.html", message=error.description)
+        return body, error.code or 500, headers
 
     @app.errorhandler(AgentNoteError)
     def unavailable(error: AgentNoteError) -> ResponseReturnValue:

@@ -12,6 +12,8 @@ from agentnote_core.store.database import Database
 from agentnote_core.store.work import Job, Kind, Priority
 
 _PULL_ACTIONS = {"opened", "reopened", "closed", "synchronize", "edited", "ready_for_review", "converted_to_draft"}
+# A review's comments arrive as one event each.
+_BURST_SECONDS = 0.5
 
 
 class _Event(Payload):
@@ -29,6 +31,19 @@ class _RepositoryEvent(_Event):
 
 class _PullEvent(_RepositoryEvent):
     pull_request: Pull
+
+
+class _Issue(Payload):
+    number: int = Field(gt=0, lt=2**31, strict=True)
+
+
+class _Comment(Payload):
+    user: dict[str, Any] | None = None
+
+
+class _CommentEvent(_RepositoryEvent):
+    issue: _Issue
+    comment: _Comment
 
 
 class _PushedCommit(Payload):
@@ -49,13 +64,32 @@ class _PushEvent(Payload):
 
 def _on_pull(database: Database, payload: Any, now: float) -> bool:
     event = _PullEvent.model_validate(payload)
-    if event.action not in _PULL_ACTIONS:
-        return False
+    return event.action in _PULL_ACTIONS and _sync_at(database, event, now)
+
+
+def _on_review(database: Database, payload: Any, now: float) -> bool:
+    return _sync_at(database, _PullEvent.model_validate(payload), now + _BURST_SECONDS)
+
+
+def _on_comment(database: Database, payload: Any, now: float) -> bool:
+    """Sent only to an App that may also read issues. Bots' comments, ours among them, are not feedback."""
+    event = _CommentEvent.model_validate(payload)
+    job = Job(Kind.SYNC, event.repository.id, event.issue.number)
+    with database.begin() as connection:
+        is_feedback = (event.comment.user or {}).get("type") != "Bot" and pulls.is_known(connection, job)
+        if is_feedback:
+            work.mark_due(connection, job, now + _BURST_SECONDS)
+    return is_feedback
+
+
+def _sync_at(database: Database, event: _PullEvent, now: float) -> bool:
     pull, repository = event.pull_request, event.repository
     job = Job(Kind.SYNC, repository.id, pull.number)
     with database.begin() as connection:
         repositories.note_installation(connection, event.installation.id)
-        repositories.note_repository(connection, event.installation.id, repository.id, repository.full_name)
+        repositories.note_repository(
+            connection, event.installation.id, repository.id, repository.full_name, repository.private
+        )
         sighting = pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint)
         pulls.note_pull(connection, job, sighting, now, Priority.LIVE)
         if not repositories.is_active(connection, repository.id):
@@ -79,7 +113,9 @@ def _on_repository(database: Database, payload: Any, now: float) -> bool:
     event = _RepositoryEvent.model_validate(payload)
     with database.begin() as connection:
         repositories.note_installation(connection, event.installation.id)
-        repositories.note_repository(connection, event.installation.id, event.repository.id, event.repository.full_name)
+        repositories.note_repository(
+            connection, event.installation.id, event.repository.id, event.repository.full_name, event.repository.private
+        )
         if event.action == "deleted":
             repositories.set_removed(connection, [event.repository.id], now)
         work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
@@ -101,6 +137,10 @@ def _on_push(database: Database, payload: Any, now: float) -> bool:
 
 HANDLERS: dict[str, Callable[[Database, Any, float], bool]] = {
     "pull_request": _on_pull,
+    "pull_request_review": _on_review,
+    "pull_request_review_comment": _on_review,
+    "pull_request_review_thread": _on_review,
+    "issue_comment": _on_comment,
     "installation": _on_installation,
     "installation_repositories": _on_installation,
     "repository": _on_repository,

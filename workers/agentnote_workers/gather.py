@@ -18,6 +18,7 @@ class Gathered:
     snapshot: Snapshot
     report: Report
     notes_tip: str | None
+    read_at: float
 
 
 class RenamedError(Exception):
@@ -36,7 +37,7 @@ class UnreadCommitsError(Exception):
 
 def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPull) -> Gathered:
     """Raise rather than return part of the truth: a failed read must never look like an empty result."""
-    hint = stored.sighting
+    hint, read_at = stored.sighting, runtime.clock()
     is_new = hint.hinted_head != stored.synced_head
     notes = runtime.fetches.submit(mirror.fetch_notes)
     hinted = runtime.fetches.submit(
@@ -54,11 +55,12 @@ def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPu
             in_range = hinted.result()
         else:
             in_range = mirror.commits(pull.number, snapshot.page.head, [snapshot.base], expect_new=False)
-        commits = mirror.with_notes(notes.result(), _without_base_commits(in_range, snapshot, mirror, pull.number))
+        base, in_range = _without_base_commits(in_range, snapshot, mirror, pull.number)
+        commits = mirror.with_notes(notes.result(), in_range)
     except (GitError, LimitError) as error:
         raise UnreadCommitsError(snapshot.page, error) from error
     report = Report(
-        base=snapshot.base,
+        base=base,
         head=snapshot.page.head,
         commits=commits,
         repo_url=snapshot.repo_url,
@@ -66,12 +68,14 @@ def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPu
         marked_generated=marked_generated(snapshot.gitattributes, {path for c in commits for path in c.paths}),
         from_fork=snapshot.from_fork,
     )
-    return Gathered(snapshot, report, notes.result())
+    return Gathered(snapshot, report, notes.result(), read_at)
 
 
-def _without_base_commits(commits: list[Commit], snapshot: Snapshot, mirror: Mirror, number: int) -> list[Commit]:
+def _without_base_commits(
+    commits: list[Commit], snapshot: Snapshot, mirror: Mirror, number: int
+) -> tuple[str, list[Commit]]:
     """The recorded base can be older than what the branch has since taken from the base branch."""
     tip = snapshot.base_tip
     if snapshot.page.is_open and len(commits) != snapshot.commit_count and tip and tip != snapshot.base:
-        return mirror.commits(number, snapshot.page.head, [snapshot.base, tip], expect_new=False)
-    return commits
+        return tip, mirror.commits(number, snapshot.page.head, [snapshot.base, tip], expect_new=False)
+    return snapshot.base, commits

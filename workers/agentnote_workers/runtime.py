@@ -9,9 +9,12 @@ from agentnote_core.git.mirror import Mirror
 from agentnote_core.git.remote import Remote
 from agentnote_core.github.app import App, Client
 from agentnote_core.provenance.agent_note import NOTES_REF
+from agentnote_core.recent import Recent
 from agentnote_core.settings import Credentials, Settings
 from agentnote_core.store.database import Database
 from agentnote_core.store.repositories import StoredRepository
+
+PERMISSION_SECONDS = 300.0
 
 
 class Runtime:
@@ -21,6 +24,7 @@ class Runtime:
         self.database = Database(settings.database)
         self.fetches = ThreadPoolExecutor(2 * settings.threads, "fetch")
         self._app: tuple[Credentials, App] | None = None
+        self._writers: Recent[bool | None] = Recent(PERMISSION_SECONDS, clock)
 
     @property
     def app(self) -> App:
@@ -33,6 +37,11 @@ class Runtime:
 
     def client(self, repository: StoredRepository) -> Client:
         return self.app.client(repository.installation_id)
+
+    def is_writer(self, repository: StoredRepository, login: str) -> bool | None:
+        return self._writers.get(
+            (repository.id, login), lambda: self.client(repository).is_writer(repository.id, login)
+        )
 
     def remote(self, installation_id: int, full_name: str) -> Remote:
         return Remote(f"{self.settings.github_url}/{full_name}.git", self.app.client(installation_id).token())

@@ -50,7 +50,9 @@ def list_repositories(runtime: Runtime, lease: Lease) -> Outcome:
         repositories.set_removed(connection, known.keys() - {repository.id for repository in present}, now)
     for repository in present:
         with runtime.database.begin() as connection:
-            repositories.note_repository(connection, installation_id, repository.id, repository.full_name)
+            repositories.note_repository(
+                connection, installation_id, repository.id, repository.full_name, repository.private
+            )
             repositories.set_removed(connection, [repository.id], None)
             work.mark_due(connection, Job(Kind.SCAN, repository.id), now, Priority.BACKGROUND)
     for repository in present:

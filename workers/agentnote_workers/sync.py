@@ -7,17 +7,16 @@ from agentnote_core.github.pulls import PullRequest
 from agentnote_core.publishing.decision import FIRST_REPORT_DELAY, OVERDUE_AFTER, Situation, decide, protect_author
 from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Memory, Page, Plan
-from agentnote_core.publishing.overwrite import check_for
-from agentnote_core.store import pacing, pulls, repositories, work
+from agentnote_core.report.model import Report
+from agentnote_core.store import feedback, pulls, repositories, work
 from agentnote_core.store.work import Job, Kind, Lease, Outcome
 from agentnote_workers.gather import Gathered, RenamedError, UnreadCommitsError, gather
 from agentnote_workers.late_notes import FIRST_LOOK
 from agentnote_workers.runtime import Runtime
+from agentnote_workers.threads import keep_comment, store_threads
+from agentnote_workers.writing import carry_out
 
 CHECK_DELAY = 10.0
-
-_PACED = "Not written yet: waiting for its turn within GitHub's write limits."
-_CHANGED = "Not written yet: the pull request changed while we read it."
 
 
 def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
@@ -45,8 +44,11 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
         is_current = page.head == found.report.head
         plan = decide(replace(situation, page=page), stored.memory) if is_current else plan
 
-    plan, outcome = _carry_out(runtime, lease, pull, page, plan, stored.memory)
-    _store(runtime, lease, found, page, plan, {} if dormant else missing)
+    plan, outcome = carry_out(runtime, lease, pull, page, plan, stored.memory)
+    report = _store(runtime, lease, found, page, plan, {} if dormant else missing)
+    threads = store_threads(runtime, lease, repository, found, report)
+    if outcome is None and not dormant:
+        outcome = keep_comment(runtime, lease, pull, found, threads, plan)
     mirror.tidy()
     if plan.needs_history:
         raise GitHubError("GitHub's edit history does not show the description's last change yet")
@@ -58,70 +60,43 @@ def _without_commits(
 ) -> Outcome:
     """A skip marker and an overwritten edit cannot wait for git. See to them, and then fail."""
     page = unread.page
-    plan, outcome = _carry_out(runtime, lease, pull, page, protect_author(page, memory, runtime.clock()), memory)
+    plan, outcome = carry_out(runtime, lease, pull, page, protect_author(page, memory, runtime.clock()), memory)
     with runtime.database.begin() as connection:
         if work.renew(connection, lease, runtime.clock()):
             pulls.save_memory(connection, lease.job, plan.memory)
             if asks_to_skip(page.body):
                 pulls.forget_prompts(connection, lease.job)
+                feedback.forget_prompts(connection, lease.job)
     if outcome is None:
         raise unread.cause
     return outcome
 
 
-def _carry_out(
-    runtime: Runtime, lease: Lease, pull: PullRequest, page: Page, plan: Plan, before: Memory
-) -> tuple[Plan, Outcome | None]:
-    """Make the planned write. Return what now holds, and an outcome if there is more to do at once."""
-    write = plan.write
-    if write is None:
-        return plan, None
-    assert lease.installation_id is not None
-    paced = Plan(_PACED, before), Outcome(runtime.clock(), wants_write=True)
-    with runtime.database.begin() as connection:
-        if not pacing.may_write(connection, lease.installation_id, lease.priority, runtime.clock()):
-            return paced
-    now = runtime.clock()
-    if write.target == "description":
-        # Kept before the write, so that a crash or a lost answer cannot lose the check.
-        check = check_for(page.body, write.body or "", now)
-        plan = replace(plan, memory=replace(plan.memory, checks=(*plan.memory.checks, check)))
-        pending = replace(before, checks=(*before.checks, check))
-    else:
-        pending = before
-    if not pull.is_still(page, write):
-        return Plan(_CHANGED, before), Outcome(runtime.clock() + 1)
-    with runtime.database.begin() as connection:
-        now = runtime.clock()
-        if not (
-            work.renew(connection, lease, now)
-            and pacing.take_write(connection, lease.installation_id, lease.priority, now)
-        ):
-            return paced
-        pulls.save_memory(connection, lease.job, pending)
-    pull.apply(write)
-    return plan, Outcome(runtime.clock(), wants_write=True) if plan.more else None
-
-
-def _store(runtime: Runtime, lease: Lease, found: Gathered, page: Page, plan: Plan, missing: dict[str, float]) -> None:
+def _store(
+    runtime: Runtime, lease: Lease, found: Gathered, page: Page, plan: Plan, missing: dict[str, float]
+) -> Report:
     report = found.report
     if not report.commits and not page.is_open:
         # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
         with runtime.database.begin() as connection:
             report = pulls.load_report(connection, lease.job) or report
     report = report.without_prompts() if asks_to_skip(page.body) else report
-    result = pulls.Result(report, plan.status, page.is_open, found.notes_tip, missing)
+    result = pulls.Result(report, found.snapshot.heading, plan.status, page.is_open, found.notes_tip, missing)
     with runtime.database.begin() as connection:
         now = runtime.clock()
         if not work.renew(connection, lease, now):
-            return
+            return report
         pulls.save_memory(connection, lease.job, plan.memory)
         pulls.save_result(connection, lease.job, result, now)
+        if asks_to_skip(page.body):
+            feedback.forget_prompts(connection, lease.job)
     # Apart from the above: the receiver locks these rows in the other order.
     with runtime.database.begin() as connection:
-        repositories.update_repository(connection, lease.job.subject_id, has_notes=found.notes_tip is not None)
+        learned = {"has_notes": found.notes_tip is not None, "is_private": found.snapshot.discussion.is_private}
+        repositories.update_repository(connection, lease.job.subject_id, **learned)
         if missing:
             work.mark_due(connection, Job(Kind.NOTES, lease.job.subject_id), now + FIRST_LOOK)
+    return report
 
 
 def _next_look(situation: Situation, memory: Memory) -> float | None:

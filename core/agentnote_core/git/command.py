@@ -15,6 +15,7 @@ MIN_VERSION = (2, 31)
 
 # Without a protocol, a partial clone cannot fetch a missing object behind our back.
 _OFFLINE = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_LITERAL = {"GIT_LITERAL_PATHSPECS": "1"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Git:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**self.environment, **_OFFLINE, **(extra or {})},
+                env={**self.environment, **_OFFLINE, **_LITERAL, **(extra or {})},
                 pass_fds=() if self.lock is None else (self.lock,),
                 start_new_session=True,
             )
@@ -50,3 +51,11 @@ class Git:
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
+
+
+def configured(config: Mapping[str, str]) -> dict[str, str]:
+    """Return settings as git reads them from its environment, where no list of processes shows them."""
+    environment = {"GIT_CONFIG_COUNT": str(len(config))}
+    for index, (key, value) in enumerate(config.items()):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from agentnote_core.errors import GitError, LimitError
 from agentnote_core.git.command import Git
+from agentnote_core.git.objects import read_blobs
 from agentnote_core.provenance.agent_note import DamagedNoteError, find_session, parse_note
 from agentnote_core.provenance.model import Change, Commit, Record
 from agentnote_core.redaction import redact
@@ -46,7 +47,7 @@ def attach_notes(git: Git, notes_tip: str | None, commits: Sequence[Commit]) -> 
     wanted = {blob: size for blob, size in blobs.values() if size <= MAX_NOTE_BYTES}
     if sum(wanted.values()) > MAX_TOTAL_NOTE_BYTES:
         raise LimitError(f"the commits' notes are larger than {MAX_TOTAL_NOTE_BYTES >> 20} MiB in all")
-    contents = _read_blobs(git, list(wanted))
+    contents = read_blobs(git, wanted)
     return tuple(
         _with_note(commit, contents.get(blobs[commit.sha][0])) if commit.sha in blobs else commit for commit in commits
     )
@@ -71,19 +72,6 @@ def _locate_notes(git: Git, tip: str, shas: set[str]) -> dict[str, tuple[str, in
                 raise GitError(f"the note of {sha[:7]} is missing from the repository")
             found[sha] = blob, int(size)
     return found
-
-
-def _read_blobs(git: Git, blobs: list[str]) -> dict[str, bytes]:
-    output = git.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs).encode()) if blobs else b""
-    contents, position = {}, 0
-    for blob in blobs:
-        start = output.index(b"\n", position) + 1
-        size = output[position:start].split()[-1]
-        if not size.isdigit():
-            raise GitError(f"note {blob[:7]} is missing from the repository")
-        contents[blob] = output[start : start + int(size)]
-        position = start + int(size) + 1
-    return contents
 
 
 def _with_note(commit: Commit, note: bytes | None) -> Commit:

@@ -5,21 +5,25 @@ It is two bare repositories, so that the blobless fetch of commits and the shall
 
 import fcntl
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from agentnote_core.errors import GitError, RemoteError
-from agentnote_core.git.command import Git
+from agentnote_core.git.command import Git, configured
 from agentnote_core.git.history import attach_notes, read_commits
-from agentnote_core.git.remote import Remote, isolated_environment
+from agentnote_core.git.objects import as_lines
+from agentnote_core.git.remote import FETCH, NO_NEGOTIATION, Remote, isolated_environment
+from agentnote_core.git.revisions import Revisions
 from agentnote_core.provenance.agent_note import NOTES_REF
 from agentnote_core.provenance.model import Commit
 
 T = TypeVar("T")
 
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+# Only fetch and gc are told that the clone is partial. To any other command a missing blob is simply missing.
+_PARTIAL = {"remote.origin.promisor": "true", "remote.origin.partialclonefilter": "blob:none"}
+_BLOBLESS = (*FETCH, "--filter=blob:none")
 _MAX_PACKS = 50
 
 
@@ -40,10 +44,23 @@ class Mirror:
             refspecs = [f"+{sha}:{folder}/{name}" for name, sha in tips.items() for folder in folders]
             # Offering every pull request's tip would cost round trips.
             offers = [f"--negotiation-tip={folder}/*" for folder in folders]
-            self._remote.run(git, *_FETCH, "--filter=blob:none", *offers, "origin", *refspecs)
+            self._remote.run(git, *_BLOBLESS, *offers, "origin", *refspecs, more=_PARTIAL)
             return read_commits(git, head, bases)
 
         return self._use(self._commits, read)
+
+    def read(self, action: Callable[[Revisions], T]) -> T:
+        """Give an action the repository's files. It runs again if the mirror has to be rebuilt."""
+
+        def with_files(git: Git) -> T:
+            def fetch(objects: Collection[str], are_blobs: bool) -> None:
+                options, more = ((), NO_NEGOTIATION) if are_blobs else (("--negotiation-tip=refs/latest/*",), {})
+                arguments = (*_BLOBLESS, *options, "--stdin", "origin")
+                self._remote.run(git, *arguments, stdin=as_lines(objects), more=_PARTIAL | more)
+
+            return action(Revisions(git, fetch))
+
+        return self._use(self._commits, with_files)
 
     def fetch_notes(self) -> str | None:
         """Return the tip of the notes, or None if the repository has none."""
@@ -62,11 +79,11 @@ class Mirror:
         """Merge the packs that each fetch leaves behind."""
         for store in (self._commits, self._notes):
             if len(list(store.glob("objects/pack/*.pack"))) > _MAX_PACKS:
-                self._use(store, lambda git: git.run("gc", "--quiet", "--prune=1.day.ago"))
+                self._use(store, lambda git: git.run("gc", "--quiet", "--prune=1.day.ago", extra=configured(_PARTIAL)))
 
     def _fetch_notes(self, git: Git) -> str | None:
         try:
-            self._remote.run(git, *_FETCH, "--depth=1", "origin", f"+{NOTES_REF}:{NOTES_REF}")
+            self._remote.run(git, *FETCH, "--depth=1", "origin", f"+{NOTES_REF}:{NOTES_REF}")
         except RemoteError as error:
             if f"couldn't find remote ref {NOTES_REF}" in str(error):
                 return None

@@ -3,11 +3,16 @@
 import os
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentnote_core.errors import GitError, RemoteError
-from agentnote_core.git.command import Git
+from agentnote_core.git.command import Git, configured
+
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+# Told what we have, a server would hold back the blobs of those commits.
+NO_NEGOTIATION = {"fetch.negotiationAlgorithm": "noop"}
 
 _INHERITED = re.compile(r"PATH|TMPDIR|GIT_EXEC_PATH|GIT_SSL_CA\w+|SSL_CERT_\w+|(?i:(https?|all|no)_proxy)")
 _REMOTE_FAULT = re.compile(
@@ -22,13 +27,17 @@ def isolated_environment() -> dict[str, str]:
     return kept | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 
 
+def classified(error: GitError) -> GitError:
+    return RemoteError(str(error)) if _REMOTE_FAULT.search(str(error)) else error
+
+
 @dataclass(frozen=True)
 class Remote:
     url: str
     token: str = field(repr=False)
 
-    def run(self, git: Git, *arguments: str) -> bytes:
-        """Run a command that names this remote as `origin`."""
+    def run(self, git: Git, *arguments: str, stdin: bytes = b"", more: Mapping[str, str] | None = None) -> bytes:
+        """Run a command that names this remote as `origin`, with any more settings."""
         credentials = b64encode(f"x-access-token:{self.token}".encode()).decode()
         config = {
             "remote.origin.url": self.url,
@@ -39,15 +48,11 @@ class Remote:
             "protocol.version": "2",
             "fetch.unpackLimit": "1",
         }
-        extra = {"GIT_ALLOW_PROTOCOL": "http:https", "GIT_CONFIG_COUNT": str(len(config))}
-        for index, (key, value) in enumerate(config.items()):
-            extra |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        extra = {"GIT_ALLOW_PROTOCOL": "http:https"} | configured({**config, **(more or {})})
         try:
-            return git.run(*arguments, extra=extra)
+            return git.run(*arguments, stdin=stdin, extra=extra)
         except GitError as error:
-            if _REMOTE_FAULT.search(str(error)):
-                raise RemoteError(str(error)) from None
-            raise
+            raise classified(error) from None
 
     def tip(self, ref: str) -> str | None:
         """Ask where a ref points, without fetching it."""

@@ -14,7 +14,8 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from agentnote_core.config import CONFIG_NAME
 from agentnote_core.errors import GitHubError, NotFoundError, SettingsError
-from agentnote_core.github.payloads import Installation, ListedRepository, Pull, Registration, Repository
+from agentnote_core.github.access import Access
+from agentnote_core.github.payloads import Installation, ListedRepository, Pull, Registration
 from agentnote_core.github.transport import Answer, Transport, is_last_page, page_paths
 from agentnote_core.settings import Credentials
 
@@ -58,10 +59,11 @@ class App:
         return self._clients.setdefault(installation_id, Client(self, installation_id))
 
 
-class Client:
-    """One installation's access. Repositories are addressed by id, which a rename does not change."""
+class Client(Access):
+    """One installation's access."""
 
     def __init__(self, app: App, installation_id: int) -> None:
+        super().__init__(app.transport)
         self.app = app
         self._id = installation_id
         self._token, self._expires = "", 0.0
@@ -77,14 +79,8 @@ class Client:
     def forget_token(self) -> None:
         self._expires = 0.0
 
-    def request(self, verb: str, path: str, body: Any = None, etag: str | None = None) -> Answer:
-        return self._authorized(lambda token: self.app.transport.request(verb, path, token, body, etag))
-
-    def graphql(self, query: str, variables: dict[str, Any]) -> dict[str, Any]:
-        return self._authorized(lambda token: self.app.transport.graphql(query, variables, token))
-
-    def repository(self, repository_id: int) -> Repository:
-        return Repository.model_validate(self.request("GET", f"/repositories/{repository_id}").data)
+    def is_our_bot(self, login: str) -> bool:
+        return login.removesuffix("[bot]") == self.app.registration.slug
 
     def repositories(self) -> list[ListedRepository]:
         items = _every_item(lambda path: self.request("GET", path), "/installation/repositories", "repositories")

@@ -16,6 +16,9 @@ class Payload(BaseModel):
 class Repository(Payload):
     id: Id
     full_name: str = Field(pattern=r"^[A-Za-z0-9_-]+/[A-Za-z0-9_.-]+$", max_length=200)
+    private: bool = True
+    permissions: dict[str, bool] = Field(default_factory=dict)
+    """The role of the user who asked."""
 
 
 class ListedRepository(Repository):

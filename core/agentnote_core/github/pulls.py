@@ -1,20 +1,24 @@
 """Read a pull request and its repository's settings in one query, and write to it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count
 from typing import Any
 
 from agentnote_core.config import CONFIG_NAME, CONFIG_PATH, Config, parse_config, unreadable_config
 from agentnote_core.errors import NotFoundError
-from agentnote_core.github.app import Client
-from agentnote_core.github.payloads import Pull
+from agentnote_core.github.access import Access
+from agentnote_core.github.discussion import COMMENT, PAGE_INFO, REVIEW, THREAD, nodes, read_discussion
 from agentnote_core.publishing.model import Editor, OwnComment, Page, Revision, Write
-from agentnote_core.report.model import Sizes
+from agentnote_core.redaction import redact
+from agentnote_core.report.model import Heading, Sizes
+from agentnote_core.review.model import Discussion
 
 # Each list's fields, and how many pages to read. Sizes only rank files and commits, so they may stop short.
 _LISTS = {
-    "comments": ("fullDatabaseId body author { __typename login }", 100),
+    "comments": (COMMENT, 100),
+    "reviews": (REVIEW, 50),
+    "reviewThreads": (THREAD, 20),
     "commits": ("commit { oid additions deletions }", 3),
     "files": ("path additions deletions", 3),
 }
@@ -22,9 +26,7 @@ _BLOB = "... on Blob { text isTruncated }"
 
 
 def _list(name: str, after: str = "") -> str:
-    return (
-        f"{name}(first: 100{after}) {{ totalCount pageInfo {{ hasNextPage endCursor }} nodes {{ {_LISTS[name][0]} }} }}"
-    )
+    return f"{name}(first: 100{after}) {{ totalCount {PAGE_INFO} nodes {{ {_LISTS[name][0]} }} }}"
 
 
 def _query(variables: str, of_repository: str, of_pull: str) -> str:
@@ -34,11 +36,12 @@ def _query(variables: str, of_repository: str, of_pull: str) -> str:
 
 _PULL = _query(
     "$config: String!, $history: Boolean!",
-    f"""databaseId nameWithOwner url
+    f"""databaseId nameWithOwner url isPrivate
         config: object(expression: $config) {{ {_BLOB} }}
         attributes: object(expression: "HEAD:.gitattributes") {{ {_BLOB} }}
         folder: object(expression: "HEAD:.github") {{ ... on Tree {{ entries {{ name }} }} }}""",
-    f"""body state headRefOid baseRefOid isCrossRepository baseRef {{ target {{ oid }} }} {" ".join(map(_list, _LISTS))}
+    f"""title updatedAt author {{ login }} headRefName headRepository {{ nameWithOwner }}
+        body state headRefOid baseRefOid isCrossRepository baseRef {{ target {{ oid }} }} {" ".join(map(_list, _LISTS))}
         userContentEdits(first: 30) @include(if: $history) {{ nodes {{ diff editor {{ __typename login }} }} }}""",
 )
 
@@ -57,10 +60,12 @@ class Snapshot:
     sizes: Sizes
     config: Config
     gitattributes: str
+    heading: Heading
+    discussion: Discussion
 
 
 class PullRequest:
-    def __init__(self, client: Client, repository_id: int, full_name: str, number: int) -> None:
+    def __init__(self, client: Access, repository_id: int, full_name: str, number: int) -> None:
         self._client, self._repository_id, self._full_name = client, repository_id, full_name
         self.asked_name, self.number = full_name, number
 
@@ -71,8 +76,8 @@ class PullRequest:
             repository = self._ask(_PULL, config=f"HEAD:.github/{name}", history=history)
         pull = repository["pullRequest"]
         self._read_further_pages(pull)
-        files = {node["path"]: node["additions"] + node["deletions"] for node in _nodes(pull, "files")}
-        commits = (node["commit"] for node in _nodes(pull, "commits"))
+        files = {node["path"]: node["additions"] + node["deletions"] for node in nodes(pull, "files")}
+        commits = (node["commit"] for node in nodes(pull, "commits"))
         return Snapshot(
             full_name=repository["nameWithOwner"],
             repo_url=repository["url"],
@@ -88,14 +93,23 @@ class PullRequest:
             ),
             config=_config(repository["config"]),
             gitattributes=(repository["attributes"] or {}).get("text") or "",
+            heading=Heading(
+                title=redact(pull["title"]),
+                author=(pull["author"] or {}).get("login"),
+                state=pull["state"].lower(),
+                branch=pull["headRefName"],
+                head_repository=(pull["headRepository"] or {}).get("nameWithOwner"),
+                updated_at=datetime.fromisoformat(pull["updatedAt"]).timestamp(),
+            ),
+            discussion=read_discussion(self._client, pull, repository["isPrivate"]),
         )
 
     def is_still(self, page: Page, write: Write) -> bool:
         """Read again, just before a write."""
         if write.comment_id is not None:
-            body = self._client.request("GET", self._path(f"issues/comments/{write.comment_id}")).data["body"]
+            body = self._client.request("GET", self.path(f"issues/comments/{write.comment_id}")).data["body"]
             return OwnComment(write.comment_id, body) in page.comments
-        pull = Pull.model_validate(self._client.request("GET", self._path(f"pulls/{self.number}")).data)
+        pull = self._client.pull(self._repository_id, self.number)
         return (pull.body or "", pull.head.sha, pull.state == "open") == (page.body, page.head, page.is_open)
 
     def apply(self, write: Write) -> None:
@@ -105,9 +119,9 @@ class PullRequest:
             verb, path = "POST", f"issues/{self.number}/comments"
         else:
             verb, path = "DELETE" if write.body is None else "PATCH", f"issues/comments/{write.comment_id}"
-        self._client.request(verb, self._path(path), None if write.body is None else {"body": write.body})
+        self._client.request(verb, self.path(path), None if write.body is None else {"body": write.body})
 
-    def _path(self, tail: str) -> str:
+    def path(self, tail: str) -> str:
         return f"/repositories/{self._repository_id}/{tail}"
 
     def _ask(self, query: str, **variables: Any) -> dict[str, Any]:
@@ -144,23 +158,19 @@ class PullRequest:
     def _page(self, pull: dict[str, Any]) -> Page:
         comments = tuple(
             OwnComment(int(node["fullDatabaseId"]), node["body"])
-            for node in _nodes(pull, "comments")
+            for node in nodes(pull, "comments")
             if "agentnote-" in node["body"] and self._editor(node["author"]) == "us"
         )
         history = None
         if "userContentEdits" in pull:
-            nodes = _nodes(pull, "userContentEdits")
-            history = tuple(Revision(node["diff"], self._editor(node["editor"])) for node in nodes)
+            edits = nodes(pull, "userContentEdits")
+            history = tuple(Revision(node["diff"], self._editor(node["editor"])) for node in edits)
         return Page(pull["headRefOid"], pull["state"] == "OPEN", pull["body"], comments, history)
 
     def _editor(self, actor: dict[str, str] | None) -> Editor:
         if actor is None or actor["__typename"] != "Bot":
             return "person"
-        return "us" if actor["login"].removesuffix("[bot]") == self._client.app.registration.slug else "bot"
-
-
-def _nodes(pull: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
-    return filter(None, (pull[name] or {}).get("nodes") or [])
+        return "us" if self._client.is_our_bot(actor["login"]) else "bot"
 
 
 def _config(blob: dict[str, Any] | None) -> Config:

@@ -6,6 +6,7 @@ from typing import Literal
 from agentnote_core.report.markdown import HEADING
 
 REPORT_COMMENT = "<!-- agentnote-pr-report -->"
+FOLLOWUP_COMMENT = "<!-- agentnote-followup -->"
 
 Editor = Literal["us", "bot", "person"]
 
@@ -40,6 +41,10 @@ class Page:
         """Known by the marker, or by the heading where someone has edited the marker away."""
         return [comment for comment in self.comments if comment.body.lstrip().startswith((REPORT_COMMENT, HEADING))]
 
+    @property
+    def followup_comments(self) -> list[OwnComment]:
+        return [comment for comment in self.comments if comment.body.lstrip().startswith(FOLLOWUP_COMMENT)]
+
 
 @dataclass(frozen=True)
 class Check:
@@ -48,6 +53,16 @@ class Check:
     read: str
     wrote: str
     at: float
+
+
+@dataclass(frozen=True)
+class Settling:
+    """A follow-up comment that waits for reviewers to pause."""
+
+    text: str
+    """Its digest."""
+    since: float
+    until: float
 
 
 @dataclass(frozen=True)
@@ -62,6 +77,9 @@ class Memory:
     held: str | None = None
     """The digest of a section that a person edited."""
     checks: tuple[Check, ...] = ()
+    followup_head: str | None = None
+    """The head at which the follow-up comment was last in place."""
+    settling: Settling | None = None
 
     def at(self, head: str) -> "Memory":
         return self if head == self.head else replace(self, head=head, restores=0)

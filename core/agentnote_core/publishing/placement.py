@@ -65,8 +65,9 @@ def obey_skip(page: Page, memory: Memory) -> Plan:
         body = body[: section.start] + added + body[section.end :] if added else remove(body, [section])
     if not asks_to_skip(body):
         body = f"{SKIP_MARKER}\n{body}"
+    memory = replace(memory, held=None, followup_head=None)
     status = f"Not written: the description says {SKIP_MARKER}."
-    return _withdrawal(page, replace(memory, held=None), status, body, page.report_comments)
+    return _withdrawal(page, memory, status, body, page.report_comments + page.followup_comments)
 
 
 def _withdrawal(page: Page, memory: Memory, status: str, body: str, comments: list[OwnComment]) -> Plan:

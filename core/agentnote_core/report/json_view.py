@@ -3,8 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+from agentnote_core.config import Config
 from agentnote_core.provenance.model import Commit
+from agentnote_core.report.context import reviewer_context
+from agentnote_core.report.markdown import render_report
 from agentnote_core.report.model import Report
+from agentnote_core.report.story import tell_story
 
 
 def report_json(report: Report) -> dict[str, Any]:
@@ -25,6 +29,14 @@ def report_json(report: Report) -> dict[str, Any]:
         "model": next((agent.model for agent in report.agents if agent.model), None),
         "agents": [asdict(agent) for agent in report.agents],
         "commits": commits,
+    }
+
+
+def full_json(report: Report) -> dict[str, Any]:
+    """Add the report and its hidden context as text."""
+    return report_json(report) | {
+        "markdown": render_report(report, Config(), notes_overdue=False),
+        "reviewer_context": reviewer_context(tell_story(report)) if report.records else None,
     }
 
 

@@ -17,6 +17,19 @@ class Sizes:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """What names a pull request in a list."""
+
+    title: str
+    author: str | None
+    state: str
+    branch: str
+    head_repository: str | None
+    """None once a fork is deleted."""
+    updated_at: float
+
+
+@dataclass(frozen=True)
 class Report:
     base: str
     head: str

@@ -48,7 +48,7 @@ def defuse(text: str) -> str:
 def span(text: str, limit: int = 300) -> str:
     """Quote text on one line, cut to `limit` characters."""
     text = _LONG_RUN.sub(rf"\g<0>{BREAK}", defuse(shorten(" ".join(text.split()), limit))) or " "
-    ticks = "`" * (_longest_run(text) + 1)
+    ticks = "`" * (longest_backtick_run(text) + 1)
     pad = " " if text[0] == "`" or text[-1] == "`" else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
@@ -61,7 +61,7 @@ def cell(text: str, limit: int) -> str:
 def fence(text: str, language: str = "text") -> str:
     """Quote text line for line."""
     text = _LONG_RUN.sub(rf"\g<0>{BREAK}", defuse(text.strip("\n")))
-    ticks = "`" * max(3, _longest_run(text) + 1)
+    ticks = "`" * max(3, longest_backtick_run(text) + 1)
     return f"{ticks}{language}\n{text}\n{ticks}"
 
 
@@ -89,5 +89,5 @@ def details(summary: str, content: str) -> str:
     return f"<details>\n<summary>{summary}</summary>\n\n{content}\n\n</details>"
 
 
-def _longest_run(text: str) -> int:
+def longest_backtick_run(text: str) -> int:
     return max(map(len, _BACKTICKS.findall(text)), default=0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Table, and_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, and_, func, select, update
 
 from agentnote_core.publishing.model import Memory
-from agentnote_core.report.model import Report
+from agentnote_core.report.model import Heading, Report
 from agentnote_core.store.database import insert
 from agentnote_core.store.schema import pulls, reports
 from agentnote_core.store.work import Job, Kind, Priority, mark_due
@@ -39,6 +39,7 @@ class StoredPull:
 @dataclass(frozen=True)
 class Result:
     report: Report
+    heading: Heading
     status: str
     is_open: bool
     notes_tip: str | None
@@ -48,7 +49,7 @@ class Result:
 def note_pull(connection: Connection, job: Job, sighting: Sighting, now: float, priority: Priority) -> None:
     """Have a pull request synced, and keep what was seen of it."""
     mark_due(connection, job, now, priority)
-    _upsert(connection, pulls, job, vars(sighting))
+    upsert_for_pull(connection, pulls, job, vars(sighting))
 
 
 def mark_open_due(connection: Connection, repository_id: int, now: float) -> None:
@@ -58,7 +59,7 @@ def mark_open_due(connection: Connection, repository_id: int, now: float) -> Non
 
 
 def load_pull(connection: Connection, job: Job) -> StoredPull:
-    row = connection.execute(select(pulls).where(_is(job))).one()
+    row = connection.execute(select(pulls).where(is_pull(job))).one()
     return StoredPull(
         Sighting(row.hinted_head, row.hinted_base, row.fingerprint, row.dormant),
         row.synced_head,
@@ -68,12 +69,13 @@ def load_pull(connection: Connection, job: Job) -> StoredPull:
 
 
 def load_report(connection: Connection, job: Job) -> Report | None:
-    stored = connection.scalar(select(reports.c.report).where(_is(job, reports)))
+    stored = connection.scalar(select(reports.c.report).where(is_pull(job, reports)))
     return _REPORT.validate_json(stored) if stored else None
 
 
-def save_memory(connection: Connection, job: Job, memory: Memory) -> None:
-    connection.execute(update(pulls).where(_is(job)).values(memory=_MEMORY.dump_json(memory).decode()))
+def save_memory(connection: Connection, job: Job, memory: Memory, status: str | None = None) -> None:
+    values = {"memory": _MEMORY.dump_json(memory).decode()} | ({"status": status} if status else {})
+    connection.execute(update(pulls).where(is_pull(job)).values(values))
 
 
 def save_result(connection: Connection, job: Job, result: Result, now: float) -> None:
@@ -86,8 +88,9 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "missing": json.dumps(result.missing),
         "waiting_since": max(result.missing.values(), default=None),
         "coverage": result.report.coverage,
+        **vars(result.heading),
     }
-    connection.execute(update(pulls).where(_is(job)).values(values))
+    connection.execute(update(pulls).where(is_pull(job)).values(values))
     _save_report(connection, job, result.report)
 
 
@@ -106,6 +109,17 @@ def open_numbers(connection: Connection, repository_id: int) -> list[int]:
     return sorted(connection.scalars(query))
 
 
+def numbers_from_branch(connection: Connection, repository_id: int, owner: str, branch: str) -> list[int]:
+    """Return the open pull requests from a branch of this owner's repository."""
+    is_owners = func.lower(pulls.c.head_repository).startswith(f"{owner.lower()}/", autoescape=True)
+    query = select(pulls.c.number).where(pulls.c.repository_id == repository_id, pulls.c.is_open)
+    return sorted(connection.scalars(query.where(pulls.c.branch == branch, is_owners)))
+
+
+def is_known(connection: Connection, job: Job) -> bool:
+    return connection.scalar(select(pulls.c.number).where(is_pull(job))) is not None
+
+
 def awaiting_notes(connection: Connection, repository_id: int, since: float) -> list[tuple[int, str | None, float]]:
     """Return each waiting pull request's number, the notes it last saw, and when it last missed a new one."""
     query = select(pulls.c.number, pulls.c.notes_tip, pulls.c.waiting_since)
@@ -114,14 +128,14 @@ def awaiting_notes(connection: Connection, repository_id: int, since: float) -> 
 
 
 def _save_report(connection: Connection, job: Job, report: Report) -> None:
-    _upsert(connection, reports, job, {"report": _REPORT.dump_json(report).decode()})
+    upsert_for_pull(connection, reports, job, {"report": _REPORT.dump_json(report).decode()})
 
 
-def _upsert(connection: Connection, table: Table, job: Job, values: dict[str, Any]) -> None:
+def upsert_for_pull(connection: Connection, table: Table, job: Job, values: dict[str, Any]) -> None:
     statement = insert(connection, table).values(repository_id=job.subject_id, number=job.number, **values)
     changes = {name: statement.excluded[name] for name in values}
     connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes))
 
 
-def _is(job: Job, table: Table = pulls) -> ColumnElement[bool]:
+def is_pull(job: Job, table: Table = pulls) -> ColumnElement[bool]:
     return and_(table.c.repository_id == job.subject_id, table.c.number == job.number)

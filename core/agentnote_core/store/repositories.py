@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from agentnote_core.store.database import insert
 from agentnote_core.store.schema import installations, repositories
@@ -25,6 +25,7 @@ class StoredRepository:
     scan_etag: str | None
     pushed_at: str | None
     config_id: str | None
+    is_private: bool
 
 
 def note_installation(connection: Connection, installation_id: int) -> None:
@@ -39,8 +40,10 @@ def active_installations(connection: Connection) -> set[int]:
     return set(connection.scalars(select(installations.c.id).where(installations.c.removed_at.is_(None))))
 
 
-def note_repository(connection: Connection, installation_id: int, repository_id: int, full_name: str) -> None:
-    values = {"installation_id": installation_id, "full_name": full_name}
+def note_repository(
+    connection: Connection, installation_id: int, repository_id: int, full_name: str, is_private: bool = True
+) -> None:
+    values = {"installation_id": installation_id, "full_name": full_name, "is_private": is_private}
     statement = insert(connection, repositories).values(id=repository_id, **values)
     connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=values))
 
@@ -65,3 +68,9 @@ def is_active(connection: Connection, repository_id: int) -> bool:
 def active_repositories(connection: Connection) -> list[StoredRepository]:
     rows = connection.execute(select(repositories).where(ACTIVE).order_by(repositories.c.full_name))
     return [StoredRepository(**row._asdict()) for row in rows]
+
+
+def find_repository(connection: Connection, full_name: str) -> StoredRepository | None:
+    named = func.lower(repositories.c.full_name) == full_name.lower()
+    row = connection.execute(select(repositories).where(named, ACTIVE).order_by(repositories.c.id.desc())).first()
+    return StoredRepository(**row._asdict()) if row else None

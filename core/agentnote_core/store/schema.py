@@ -1,6 +1,6 @@
 """The tables. Times are seconds since the epoch."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false, true
 
 metadata = MetaData()
 
@@ -33,6 +33,7 @@ repositories = Table(
     Column("scan_etag", Text),
     Column("pushed_at", Text),
     Column("config_id", Text),
+    Column("is_private", Boolean, nullable=False, server_default=true()),
 )
 
 pulls = Table(
@@ -53,6 +54,12 @@ pulls = Table(
     Column("waiting_since", Double),
     Column("missing", Text),
     Column("memory", Text),
+    Column("title", Text),
+    Column("author", Text),
+    Column("state", Text),
+    Column("branch", Text),
+    Column("head_repository", Text),
+    Column("updated_at", Double),
 )
 
 # Apart from `pulls`, because SQLite rewrites a whole row for any change to it, and a report can be megabytes.
@@ -62,6 +69,23 @@ reports = Table(
     Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("report", Text, nullable=False),
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("feedback", Text, nullable=False),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("mark", Text, primary_key=True),
+    Column("at", Double, nullable=False),
 )
 
 work = Table(

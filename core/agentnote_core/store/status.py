@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import Connection, and_, case, func, select
 
+from agentnote_core.store.pulls import is_pull
 from agentnote_core.store.repositories import ACTIVE
 from agentnote_core.store.schema import pulls, repositories, work
-from agentnote_core.store.work import Kind
+from agentnote_core.store.work import Job, Kind
+
+_ITS_WORK = and_(
+    work.c.kind == Kind.SYNC.value, work.c.subject_id == pulls.c.repository_id, work.c.number == pulls.c.number
+)
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,11 @@ class PullStatus:
 
 
 def pull_statuses(connection: Connection, repository: str | None = None, number: int | None = None) -> list[PullStatus]:
-    its_work = and_(
-        work.c.kind == Kind.SYNC.value, work.c.subject_id == repositories.c.id, work.c.number == pulls.c.number
-    )
     query = (
         select(repositories.c.full_name, pulls.c.number, ACTIVE, pulls.c.is_open, pulls.c.synced_at, pulls.c.status)
         .add_columns(pulls.c.coverage, work.c.error, work.c.due_at)
         .join_from(pulls, repositories, repositories.c.id == pulls.c.repository_id)
-        .outerjoin(work, its_work)
+        .outerjoin(work, _ITS_WORK)
         .order_by(repositories.c.full_name, pulls.c.number.desc())
     )
     if repository:
@@ -53,3 +55,20 @@ def other_failures(connection: Connection) -> list[str]:
     }
     rows = connection.execute(query.where(work.c.error.is_not(None), work.c.kind != Kind.SYNC.value))
     return [f"{doing[row.kind].format(row.full_name or row.subject_id)} failed: {row.error}" for row in rows]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a stored result may be behind."""
+
+    awaited_head: str | None
+    """The head that a sync is about to read, or is reading."""
+    error: str | None
+
+
+def sync_progress(connection: Connection, job: Job, now: float) -> Progress | None:
+    """Return None for a pull request that was never seen."""
+    is_busy = work.c.lease_until.is_not(None) | (work.c.due_at <= now + 1)
+    query = select(case((is_busy, pulls.c.hinted_head)), work.c.error).select_from(pulls.outerjoin(work, _ITS_WORK))
+    row = connection.execute(query.where(is_pull(job))).first()
+    return Progress(*row) if row else None

@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("scan_etag", sa.Text),
         sa.Column("pushed_at", sa.Text),
         sa.Column("config_id", sa.Text),
+        sa.Column("is_private", sa.Boolean, nullable=False, server_default=sa.true()),
     )
     op.create_table(
         "pulls",
@@ -50,12 +51,31 @@ def upgrade() -> None:
         sa.Column("waiting_since", sa.Double),
         sa.Column("missing", sa.Text),
         sa.Column("memory", sa.Text),
+        sa.Column("title", sa.Text),
+        sa.Column("author", sa.Text),
+        sa.Column("state", sa.Text),
+        sa.Column("branch", sa.Text),
+        sa.Column("head_repository", sa.Text),
+        sa.Column("updated_at", sa.Double),
     )
     op.create_table(
         "reports",
         sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("report", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "feedback",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("feedback", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "marks",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("mark", sa.Text, primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
     )
     op.create_table(
         "work",

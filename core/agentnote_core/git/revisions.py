@@ -1,0 +1,157 @@
+"""Files at any commit, read in batches. What a partial clone lacks is fetched first, never lazily."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from agentnote_core.errors import GitError, LimitError, RemoteError
+from agentnote_core.git.changes import RAW, FileChange, parse_changes
+from agentnote_core.git.command import Git
+from agentnote_core.git.history import PLAIN_LOG
+from agentnote_core.git.objects import list_blobs, object_sizes, read_blobs
+from agentnote_core.review.lines import LineMap, split_lines
+
+MAX_FILE_BYTES = 4 * 2**20
+MAX_TOTAL_BYTES = 128 * 2**20
+MAX_RENAME_CANDIDATES = 1_000
+
+Fetch = Callable[[Collection[str], bool], None]
+"""Fetch objects by their ids: blobs if the flag is set, and otherwise commits."""
+
+_SHA = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_GONE = re.compile(r"not our ref|unadvertised object")
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
+
+
+class Revisions:
+    def __init__(self, git: Git, fetch: Fetch) -> None:
+        self._git, self._fetch = git, fetch
+        self._blobs: dict[tuple[str, str], str | None] = {}
+        self._lines: dict[str | None, list[str] | None] = {None: None}
+        self._maps: dict[tuple[str | None, str | None], LineMap] = {}
+        self._room = MAX_TOTAL_BYTES
+
+    def available(self, commits: Iterable[str]) -> set[str]:
+        """A force-pushed commit can still be fetched by its id, until GitHub collects it."""
+        wanted = sorted(set(filter(_SHA.fullmatch, commits)))
+        present = set(object_sizes(self._git, wanted))
+        return present | self._fetch_those_left([commit for commit in wanted if commit not in present])
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return self._git.text("merge-base", "--end-of-options", one, other)
+        except GitError as error:
+            if str(error).endswith("failed: "):  # Git's way of saying that there is none.
+                return None
+            raise
+
+    def load(self, files: Iterable[tuple[str, str]]) -> None:
+        by_commit: dict[str, set[str]] = defaultdict(set)
+        for commit, path in files:
+            if (commit, path) not in self._blobs:
+                by_commit[commit].add(path)
+        for commit, paths in by_commit.items():
+            found = self._locate(commit, paths)
+            self._blobs |= {(commit, path): found.get(path) for path in paths}
+        if by_commit:
+            self._read({blob for blob in self._blobs.values() if blob and blob not in self._lines})
+
+    def exists(self, commit: str, path: str) -> bool:
+        return self._blob(commit, path) is not None
+
+    def lines(self, commit: str, path: str) -> Sequence[str] | None:
+        return self._lines[self._blob(commit, path)]
+
+    def line_map(self, old: tuple[str, str], new: tuple[str, str]) -> LineMap:
+        key = self._blob(*old), self._blob(*new)
+        if key not in self._maps:
+            self._maps[key] = LineMap(self._lines[key[0]] or (), self._lines[key[1]] or ())
+        return self._maps[key]
+
+    def renames(self, old: str, new: str, paths: Iterable[str]) -> dict[str, str]:
+        wanted = set(paths)
+        return {c.old_path: c.path for c in self.changes(old, new) if c.status == "R" and c.old_path in wanted}
+
+    def changes(self, old: str, new: str) -> list[FileChange]:
+        """Compare two trees. Past a limit, only a rename that left the content alone is seen as one."""
+        compare = ("diff-tree", "-r", *RAW)
+        exact = parse_changes(self._git.run(*compare, "--no-renames", old, new))
+        gone, added = ([change for change in exact if change.status == status] for status in "DA")
+        if not gone or not added:
+            return exact
+        if len(gone) + len(added) > MAX_RENAME_CANDIDATES:
+            return parse_changes(self._git.run(*compare, "-M100%", old, new))
+        self.obtain({blob for change in gone + added for blob in change.blobs})
+        return parse_changes(self._git.run(*compare, "-M", old, new))
+
+    def blame(self, base: str, head: str, paths: Iterable[str]) -> dict[str, list[str]]:
+        texts = [path for path in sorted(paths) if self.lines(head, path)]
+        if not texts:
+            return {}
+        self.obtain(self._blobs_behind(base, head, set(texts)))
+        with ThreadPoolExecutor(4) as pool:
+            return dict(zip(texts, pool.map(lambda path: self._blame(base, head, path), texts), strict=True))
+
+    def obtain(self, blobs: Collection[str]) -> dict[str, int]:
+        """Make sure of these blobs, and return their sizes."""
+        sizes = object_sizes(self._git, blobs)
+        if missing := [blob for blob in blobs if blob not in sizes]:
+            self._fetch(missing, True)
+            sizes |= object_sizes(self._git, missing)
+        return sizes
+
+    def _locate(self, commit: str, paths: set[str]) -> dict[str, str]:
+        return list_blobs(self._git, commit, paths)
+
+    def _blob(self, commit: str, path: str) -> str | None:
+        if (commit, path) not in self._blobs:
+            self.load([(commit, path)])
+        return self._blobs[commit, path]
+
+    def _read(self, blobs: set[str]) -> None:
+        sizes = self.obtain(blobs)
+        small = [blob for blob in blobs if sizes.get(blob, 0) <= MAX_FILE_BYTES]
+        self._room -= sum(sizes.get(blob, 0) for blob in small)
+        if self._room < 0:
+            raise LimitError(f"the commented files are larger than {MAX_TOTAL_BYTES >> 20} MiB in all")
+        self._lines |= dict.fromkeys(blobs)
+        for blob, content in read_blobs(self._git, small).items():
+            self._keep(blob, content)
+
+    def _keep(self, blob: str, content: bytes) -> None:
+        self._lines[blob] = None if b"\0" in content[:8000] else split_lines(content.decode(errors="replace"))
+
+    def _fetch_those_left(self, commits: list[str]) -> set[str]:
+        """One commit that is gone fails the whole fetch, so halve until the rest come through."""
+        try:
+            if commits:
+                self._fetch(commits, False)
+            return set(commits)
+        except RemoteError as error:
+            if not _GONE.search(str(error)):
+                raise
+        half = len(commits) // 2
+        return self._fetch_those_left(commits[:half]) | self._fetch_those_left(commits[half:]) if half else set()
+
+    def _blobs_behind(self, base: str, head: str, paths: set[str]) -> set[str]:
+        """Return what blame will read: each version of the files, and where one was added, what it may have been."""
+        options = (*PLAIN_LOG, *RAW, "--no-renames", "--topo-order", "-m", "--format=%x00%x00")
+        blobs: set[str] = set()
+        for commit in self._git.run("log", *options, f"{base}..{head}", "--").split(b"\0\0\0"):
+            changes = parse_changes(commit + b"\0")
+            gone = [change.path for change in changes if change.status == "D"]
+            if len(gone) <= MAX_RENAME_CANDIDATES and any(c.status == "A" and c.path in paths for c in changes):
+                paths.update(gone)
+            blobs.update(blob for change in changes if change.path in paths for blob in change.blobs)
+        return blobs
+
+    def _blame(self, base: str, head: str, path: str) -> list[str]:
+        """A file that cannot be blamed loses its prompts, and nothing else."""
+        commits: dict[int, str] = {}
+        with suppress(GitError):
+            options = ("--incremental", "--no-textconv", "--ignore-revs-file=")
+            for sha, line, length in _BLAMED.findall(self._git.run("blame", *options, f"{base}..{head}", "--", path)):
+                commits |= dict.fromkeys(range(int(line), int(line) + int(length)), sha.decode())
+        return [commits[line] for line in sorted(commits)]

@@ -1,0 +1,45 @@
+"""What an installation and a user can both ask of GitHub. Repositories go by id, which a rename does not change."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from agentnote_core.errors import GitHubError, NotFoundError
+from agentnote_core.github.payloads import Pull, Repository
+from agentnote_core.github.transport import Answer, Transport
+
+T = TypeVar("T")
+
+
+class Access(ABC):
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    @abstractmethod
+    def _authorized(self, call: Callable[[str], T]) -> T: ...
+
+    @abstractmethod
+    def is_our_bot(self, login: str) -> bool: ...
+
+    def request(self, verb: str, path: str, body: Any = None, etag: str | None = None) -> Answer:
+        return self._authorized(lambda token: self._transport.request(verb, path, token, body, etag))
+
+    def graphql(self, query: str, variables: dict[str, Any]) -> dict[str, Any]:
+        return self._authorized(lambda token: self._transport.graphql(query, variables, token))
+
+    def repository(self, repository_id: int) -> Repository:
+        return Repository.model_validate(self.request("GET", f"/repositories/{repository_id}").data)
+
+    def pull(self, repository_id: int, number: int) -> Pull:
+        return Pull.model_validate(self.request("GET", f"/repositories/{repository_id}/pulls/{number}").data)
+
+    def is_writer(self, repository_id: int, login: str) -> bool | None:
+        """Return None if GitHub does not say. A comment's `authorAssociation` would hide private members."""
+        path = f"/repositories/{repository_id}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            return self.request("GET", path).data["permission"] in ("admin", "maintain", "write")
+        except NotFoundError:
+            return False
+        except GitHubError:
+            return None

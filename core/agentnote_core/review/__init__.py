@@ -1,0 +1,1 @@
+"""Carry review comments onto current lines, and from there to a coding agent."""
