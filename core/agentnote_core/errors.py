@@ -21,6 +21,10 @@ class StoreError(AgentNoteError):
     """The database cannot be used."""
 
 
+class ServiceError(AgentNoteError):
+    """The service refused a client's request or did not answer."""
+
+
 class GitError(AgentNoteError):
     """A git command failed."""
 

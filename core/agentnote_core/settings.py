@@ -6,13 +6,15 @@ import tempfile
 from dataclasses import asdict, dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agentnote_core.errors import SettingsError
+
+AnySettings = TypeVar("AnySettings", bound=BaseSettings)
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,15 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def _github_address(address: str) -> str:
+def _address_for_tokens(address: str) -> str:
     parts = urlsplit(web_address(address))
     if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         raise ValueError("must start with https://, because tokens are sent there")
+    return parts.geturl()
+
+
+def _github_address(address: str) -> str:
+    parts = urlsplit(_address_for_tokens(address))
     if parts.path or parts.netloc.startswith("api."):
         raise ValueError("must be the site's own address, such as https://github.example.com, not its API's")
     return parts.geturl()
@@ -55,16 +62,23 @@ def _redis_address(address: str) -> str:
     return address
 
 
-class Settings(BaseSettings):
+class _Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="AGENTNOTE_", env_ignore_empty=True, hide_input_in_errors=True)
 
+    github_url: Annotated[str, AfterValidator(_github_address)] = "https://github.com"
+
+
+class ClientSettings(_Environment):
+    url: Annotated[str, AfterValidator(_address_for_tokens)] | None = None
+
+
+class Settings(_Environment):
     app_id: str | None = None
     private_key: str | None = Field(default=None, repr=False)
     private_key_file: Path | None = None
     webhook_secret: str | None = Field(default=None, repr=False)
     client_id: str | None = None
     client_secret: str | None = Field(default=None, repr=False)
-    github_url: Annotated[str, AfterValidator(_github_address)] = "https://github.com"
     public_url: Annotated[str, AfterValidator(web_address)] | None = None
     data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Path(
         "~/.local/share/agentnote-app"
@@ -120,10 +134,9 @@ class Settings(BaseSettings):
             raise SettingsError(f"{path} cannot be read; restore it, or delete it to run set-up again") from None
 
 
-def load_settings() -> Settings:
-    """Read the environment, and make sure of the data folder."""
+def read_settings(kind: type[AnySettings]) -> AnySettings:
     try:
-        settings = Settings()
+        return kind()
     except ValidationError as error:
         problems = [
             (f"AGENTNOTE_{str(problem['loc'][0]).upper()}: " if problem["loc"] else "")
@@ -131,6 +144,11 @@ def load_settings() -> Settings:
             for problem in error.errors()
         ]
         raise SettingsError("; ".join(problems)) from None
+
+
+def load_settings() -> Settings:
+    """Read the environment, and make sure of the data folder."""
+    settings = read_settings(Settings)
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentnote_core.errors import AgentNoteError, SettingsError
+from agentnote_service.client.commands import COMMANDS
 
 if TYPE_CHECKING:
     from agentnote_core.config import PromptDetail
@@ -20,10 +21,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except AgentNoteError as error:
-            raise click.ClickException(str(error)) from None
+            from agentnote_core.redaction import printable
+
+            raise click.ClickException(printable(str(error))) from None
 
 
-@click.group(cls=_Commands)
+@click.group(cls=_Commands, commands=COMMANDS)
 @click.version_option(package_name="agentnote-app")
 def main() -> None:
     """Put the prompts behind each commit into its pull request."""

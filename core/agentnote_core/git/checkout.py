@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentnote_core.config import CONFIG_NAME, Config, parse_config
 from agentnote_core.errors import GitError
+from agentnote_core.git.clone import Clone
 from agentnote_core.git.command import Git
 from agentnote_core.git.history import PLAIN_DIFF, PLAIN_LOG, attach_notes, read_commits, resolve
 from agentnote_core.provenance.agent_note import NOTES_REF
@@ -13,10 +14,6 @@ from agentnote_core.report.model import Report, Sizes
 from agentnote_core.report.paths import marked_generated
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-_ADDRESS = re.compile(
-    r"(?:https?://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/|ssh://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/|\w+@(?P<scp>[\w.-]+):)"
-    r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
-)
 # One entry of `--numstat -z`. A rename has no path there, and then its old and its new one.
 _NUMSTAT = re.compile(r"(\d+|-)\t(\d+|-)\t(?:\0[^\0]*\0)?([^\0]+)\0|([0-9a-f]{40,64})\0")
 
@@ -37,7 +34,7 @@ class Checkout:
             base=base_sha,
             head=head_sha,
             commits=attach_notes(self._git, resolve(self._git, NOTES_REF), commits),
-            repo_url=self._web_address(),
+            repo_url=next((r.web_address for r in Clone(self._git.directory).remotes() if r.name == "origin"), None),
             sizes=self._sizes(base_sha, head_sha),
             marked_generated=marked_generated(self._default_branch_file("", re.compile(r"\.gitattributes")), paths),
         )
@@ -63,10 +60,6 @@ class Checkout:
             if name.fullmatch(path.removeprefix(folder)):
                 return self._git.run("cat-file", "blob", details.split()[2]).decode(errors="replace")
         return ""
-
-    def _web_address(self) -> str | None:
-        match = _ADDRESS.fullmatch(self._git.text("config", "--default=", "--get", "remote.origin.url"))
-        return f"https://{match['web'] or match['ssh'] or match['scp']}/{match['name']}" if match else None
 
     def _sizes(self, base: str, head: str) -> Sizes:
         """Count what GitHub would count. A partial clone lacks the blobs, and then the notes' own counts serve."""

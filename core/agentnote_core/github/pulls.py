@@ -66,7 +66,7 @@ class Snapshot:
 
 class PullRequest:
     def __init__(self, client: Access, repository_id: int, full_name: str, number: int) -> None:
-        self._client, self._repository_id, self._full_name = client, repository_id, full_name
+        self._client, self.repository_id, self._full_name = client, repository_id, full_name
         self.asked_name, self.number = full_name, number
 
     def read(self, *, history: bool) -> Snapshot:
@@ -109,7 +109,7 @@ class PullRequest:
         if write.comment_id is not None:
             body = self._client.request("GET", self.path(f"issues/comments/{write.comment_id}")).data["body"]
             return OwnComment(write.comment_id, body) in page.comments
-        pull = self._client.pull(self._repository_id, self.number)
+        pull = self._client.pull(self.repository_id, self.number)
         return (pull.body or "", pull.head.sha, pull.state == "open") == (page.body, page.head, page.is_open)
 
     def apply(self, write: Write) -> None:
@@ -122,7 +122,7 @@ class PullRequest:
         self._client.request(verb, self.path(path), None if write.body is None else {"body": write.body})
 
     def path(self, tail: str) -> str:
-        return f"/repositories/{self._repository_id}/{tail}"
+        return f"/repositories/{self.repository_id}/{tail}"
 
     def _ask(self, query: str, **variables: Any) -> dict[str, Any]:
         owner, name = self._full_name.split("/")
@@ -133,10 +133,10 @@ class PullRequest:
         """Ask by name, and make sure that the name has not passed to another repository."""
         try:
             repository = self._ask(_PULL, config=f"HEAD:{CONFIG_PATH}", history=history)
-            if repository["databaseId"] != self._repository_id:
+            if repository["databaseId"] != self.repository_id:
                 raise NotFoundError(f"{self._full_name} is now another repository", 404)
         except NotFoundError:
-            full_name = self._client.repository(self._repository_id).full_name
+            full_name = self._client.repository(self.repository_id).full_name
             if full_name == self._full_name:
                 raise
             self._full_name = full_name

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pydantic import TypeAdapter
 
 from agentnote_core.report.quoting import count, longest_backtick_run
-from agentnote_core.review.model import WORKING_TREE, Comment, Excerpt, Followup, Item, Reason, Review, Thread
+from agentnote_core.review.model import WORKING_TREE, Comment, Excerpt, Followup, Handled, Item, Reason, Review, Thread
 from agentnote_core.review.serving import with_items
 
 FOLLOWUP_JSON = TypeAdapter(Followup)
@@ -61,6 +61,10 @@ def render_item(item: Item) -> str:
     return "\n".join(blocks)
 
 
+def render_handled(results: Sequence[Handled]) -> str:
+    return "\n".join(" ".join(filter(None, [f"{r.id}: {r.state}.", r.reply_url, r.problem])) for r in results)
+
+
 def omissions(followup: Followup) -> Iterator[str]:
     left_out = followup.left_out
     counts = {"already delivered": left_out.delivered, "answered": left_out.answered, "resolved": left_out.resolved}
@@ -70,8 +74,8 @@ def omissions(followup: Followup) -> Iterator[str]:
         yield f"Left out for size: {count(len(ids), 'item')} ({', '.join(ids[:3])}{', …' if len(ids) > 3 else ''})."
     if followup.withheld:
         yield f"Withheld: {count(followup.withheld, 'comment')} from authors who are not trusted."
-    if not followup.complete:
-        yield f"Incomplete: {' '.join(followup.problems)}"
+    if followup.problems:
+        yield ("" if followup.complete else "Incomplete: ") + " ".join(followup.problems)
 
 
 def fit(followup: Followup, budget: int | None, render: Callable[[Followup], str] = render_brief) -> Followup:
