@@ -28,7 +28,8 @@ def test_the_fakes_schema_is_part_of_githubs(published):
     assert len(fields) > 40
     for ours, theirs in fields:
         assert str(ours.type) == str(theirs.type)
-        assert all(str(argument.type) == str(theirs.args[name].type) for name, argument in ours.args.items())
+        arguments = getattr(ours, "args", {})
+        assert all(str(argument.type) == str(theirs.args[name].type) for name, argument in arguments.items())
 
 
 def test_githubs_example_payloads_are_accepted(published, world):

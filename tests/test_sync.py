@@ -7,7 +7,8 @@ import time
 import pytest
 
 from agentnote_core.git.command import Git
-from tests.fake_github.state import NOTES, Comment
+from tests.fake_github.reviews import Comment
+from tests.fake_github.state import NOTES
 from tests.notes import PROMPT, TRAILER, note, turn
 
 API = r"/api/(?!.*(access_tokens|/app$))"

@@ -51,6 +51,25 @@ class World:
                 raise AssertionError("jobs keep coming due")
             self.now += step
 
+    def review(self, pull, seconds=6):
+        """Announce review activity, and let the follow-up comment settle."""
+        assert self.deliver("pull_request_review_comment", pull.event("created")).status_code == 202
+        self.wait(seconds)
+
+    def api(self, pull, path="", json=None, login="author", token=None, **query):
+        """Call the API as a user; with no login, anonymously."""
+        token = token or (login and self.github.token_for(login))
+        address = f"/api/repos/{pull.repository.full_name}/pulls/{pull.number}{path}"
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return self.client.open(
+            address, method="POST" if json else "GET", json=json, headers=headers, query_string=query
+        )
+
+    def followup(self, pull, **options):
+        answer = self.api(pull, "/followup", **options)
+        assert answer.status_code == 200, answer.text
+        return answer.json
+
     def status(self, pull):
         with self.runtime.database.begin() as connection:
             return status.pull_statuses(connection, pull.repository.full_name, pull.number)[0]

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from graphql import GraphQLError, build_schema, execute_sync, parse, validate
 
+from tests.fake_github.access import login_of, may, sees
+from tests.fake_github.state import timestamp
+
 SCHEMA = build_schema(Path(__file__).with_name("schema.graphql").read_text())
 
 
@@ -16,14 +19,33 @@ def _document(query):
     return document
 
 
-def answer(github, installation, body):
+def answer(github, who, body):
     def repository(_, owner, name):
         found = github.named(f"{owner}/{name}")
-        if found is None or found.installation != installation:
+        if not sees(who, found):
             raise GraphQLError("Could not resolve to a Repository.", extensions={"type": "NOT_FOUND"})
         return _repository(found, github.url)
 
-    result = execute_sync(SCHEMA, _document(body["query"]), {"repository": repository}, None, body["variables"])
+    def find_thread(thread_id):
+        for pull in (pull for found in github.repositories if sees(who, found) for pull in found.pulls.values()):
+            for thread in [thread for thread in pull.threads if thread.id == thread_id]:
+                return pull, thread
+        raise GraphQLError("Could not resolve to a node.", extensions={"type": "NOT_FOUND"})
+
+    def resolve(_, input):
+        pull, thread = find_thread(input["threadId"])
+        has_a_say = may(who, pull.repository, "contents", "push") or pull.author == ("User", login_of(who))
+        if not (has_a_say and may(who, pull.repository, "contents", "write")):
+            raise GraphQLError("Resource not accessible by personal access token", extensions={"type": "FORBIDDEN"})
+        thread.resolved = True
+        return {"thread": _thread(github.url, pull, thread)}
+
+    root = {
+        "repository": repository,
+        "node": lambda _, id: _thread(github.url, *find_thread(id)),
+        "resolveReviewThread": resolve,
+    }
+    result = execute_sync(SCHEMA, _document(body["query"]), root, None, body["variables"])
     errors = [{"message": error.message, **(error.extensions or {})} for error in result.errors or []]
     return {"data": result.data} | ({"errors": errors} if errors else {})
 
@@ -32,11 +54,12 @@ def _repository(repository, url):
     def pull_request(_, number):
         if number not in repository.pulls:
             raise GraphQLError("Could not resolve to a PullRequest.", extensions={"type": "NOT_FOUND"})
-        return _pull(repository.pulls[number])
+        return _pull(repository.pulls[number], url)
 
     return {
         "databaseId": repository.id,
         "nameWithOwner": repository.full_name,
+        "isPrivate": repository.private,
         "url": f"{url}/{repository.full_name}",
         "object": lambda _, expression: _object(repository, expression),
         "pullRequest": pull_request,
@@ -54,10 +77,9 @@ def _object(repository, expression):
     return {"__typename": "Blob", "text": None if "\0" in text else text, "isTruncated": False}
 
 
-def _pull(pull):
+def _pull(pull, url):
     base_tip = pull.repository.ask("rev-parse", "--verify", pull.base_branch)
     base = base_tip.strip() if base_tip and pull.state == "OPEN" else pull.base
-    comments = [{"fullDatabaseId": str(c.id), "body": c.body, "author": _actor(c.author)} for c in pull.comments]
     # A description that was never edited has no history; afterwards the original is its oldest entry.
     edits = [{"diff": body, "editor": _actor(editor)} for body, editor in reversed(pull.revisions)][pull.history_lag :]
     return {
@@ -67,10 +89,52 @@ def _pull(pull):
         "baseRefOid": pull.base,
         "baseRef": {"target": {"__typename": "Commit", "oid": base_tip.strip()}} if base_tip else None,
         "isCrossRepository": pull.from_fork,
-        "comments": _connection(comments),
+        "title": pull.title,
+        "author": _actor(pull.author),
+        "updatedAt": timestamp(pull.updated),
+        "headRefName": pull.branch,
+        "headRepository": {"nameWithOwner": pull.repository.full_name},
+        "comments": _connection([_comment(url, pull, "issuecomment-", comment) for comment in pull.comments]),
+        "reviews": _connection([_comment(url, pull, "pullrequestreview-", review) for review in pull.reviews]),
+        "reviewThreads": _connection([_thread(url, pull, thread) for thread in pull.threads]),
         "commits": _connection(_commits(pull, base)[:250]),
         "files": _connection(_files(pull.repository.ask("diff", "--numstat", "-z", f"{base}...{pull.head}"))[:3000]),
         "userContentEdits": _connection(edits if len(edits) > 1 else []),
+    }
+
+
+def comment_url(url, pull, kind, comment):
+    return f"{url}/{pull.repository.full_name}/pull/{pull.number}#{kind}{comment.id}"
+
+
+def _comment(url, pull, kind, comment):
+    return {
+        "id": f"C_kw{comment.id}",
+        "fullDatabaseId": str(comment.id),
+        "url": comment_url(url, pull, kind, comment),
+        "body": comment.body,
+        "author": _actor(comment.author),
+        "state": comment.state,
+        "isMinimized": comment.minimized,
+        "createdAt": timestamp(1_780_000_000),
+        "lastEditedAt": timestamp(1_780_000_000 + comment.edits) if comment.edits else None,
+    }
+
+
+def _thread(url, pull, thread):
+    """It has no `line` and no `isOutdated`: they can lag a push, so a query for them should fail."""
+    written = {"diffHunk": thread.hunk, "originalCommit": thread.commit and {"oid": thread.commit}}
+    return {
+        "__typename": "PullRequestReviewThread",
+        "id": thread.id,
+        "isResolved": thread.resolved,
+        "path": thread.path,
+        "subjectType": "LINE" if thread.line else "FILE",
+        "diffSide": thread.side,
+        "startDiffSide": thread.start_side,
+        "originalLine": thread.line or 1,
+        "originalStartLine": thread.start_line,
+        "comments": _connection([_comment(url, pull, "discussion_r", c) | written for c in thread.comments]),
     }
 
 

@@ -8,7 +8,8 @@ import time
 import jwt
 
 from tests.fake_github import graph
-from tests.fake_github.state import APP, APP_SLUG, Comment, Refusal, timestamp
+from tests.fake_github.access import caller, find_repository, login_of, usable
+from tests.fake_github.state import APP, APP_SLUG, Refusal, timestamp
 
 ROUTES = []
 
@@ -31,34 +32,18 @@ def as_app(github, request):
 
 
 def as_installation(github, request):
-    if request.token not in github.tokens:
-        raise Refusal(401, "Bad credentials")
-    return _usable(github, github.tokens[request.token])
+    if not isinstance(who := caller(github, request), int):
+        raise Refusal(403, "You must authenticate with an installation access token")
+    return who
 
 
-def _usable(github, installation):
-    if installation not in github.installations:
-        raise Refusal(404, "Not Found")
-    if installation in github.suspended:
-        raise Refusal(403, "This installation has been suspended")
-    return installation
-
-
-def _repository(github, request, repository_id):
-    installation = as_installation(github, request)
-    for repository in github.repositories:
-        if repository.id == int(repository_id) and repository.installation == installation:
-            return repository
-    raise Refusal(404, "Not Found")
-
-
-def _writable(github, request, repository_id):
-    repository = _repository(github, request, repository_id)
-    if github.permissions.get("pull_requests") != "write":
+def writable(github, request, repository_id):
+    repository, who = find_repository(github, request, repository_id, "pull_requests", "write"), caller(github, request)
+    if isinstance(who, int) and (who != repository.installation or github.permissions.get("pull_requests") != "write"):
         raise Refusal(403, "Resource not accessible by integration")
     if len((request.json or {}).get("body", "")) > 65_536:
         raise Refusal(422, "body is too long (maximum is 65536 characters)")
-    now, earlier = github.clock(), github.write_times[repository.installation]
+    now, earlier = github.clock(), github.write_times[login_of(who) or who]
     if sum(at > now - 60 for at in earlier) >= 80 or sum(at > now - 3600 for at in earlier) >= 500:
         raise Refusal(403, "You have exceeded a secondary rate limit", {"Retry-After": "60"})
     earlier.append(now)
@@ -105,7 +90,7 @@ def installations(github, request):
 def mint(github, request, installation):
     as_app(github, request)
     token = f"ghs_{github.app_id}_{secrets.token_urlsafe(190)}.{secrets.token_urlsafe(190)}"
-    github.tokens[token] = _usable(github, int(installation))
+    github.tokens[token] = usable(github, int(installation))
     return 201, {"token": token, "expires_at": timestamp(time.time() + 3600)}
 
 
@@ -120,7 +105,9 @@ def convert(github, request, code):
 
 @route("POST", "/api/graphql")
 def graphql(github, request):
-    return 200, graph.answer(github, as_installation(github, request), request.json)
+    if (who := caller(github, request)) is None:
+        raise Refusal(401, "This endpoint requires you to be authenticated.")
+    return 200, graph.answer(github, who, request.json)
 
 
 @route("GET", "/api/v3/installation/repositories")
@@ -129,14 +116,9 @@ def repositories(github, request):
     return _page(request, [r.as_json() for r in github.repositories if r.installation == installation], "repositories")
 
 
-@route("GET", r"/api/v3/repositories/(\d+)")
-def repository(github, request, repository_id):
-    return 200, _repository(github, request, repository_id).as_json()
-
-
 @route("GET", r"/api/v3/repositories/(\d+)/contents/(.+)")
 def folder(github, request, repository_id, path):
-    listing = _repository(github, request, repository_id).ask("ls-tree", f"HEAD:{path}")
+    listing = find_repository(github, request, repository_id).ask("ls-tree", f"HEAD:{path}")
     if listing is None:
         raise Refusal(404, "Not Found")
     return 200, [{"name": line.split("\t")[1], "sha": line.split()[2]} for line in listing.splitlines()]
@@ -144,33 +126,37 @@ def folder(github, request, repository_id, path):
 
 @route("GET", r"/api/v3/repositories/(\d+)/pulls")
 def pulls(github, request, repository_id):
-    assert (request.query["sort"], request.query["direction"]) == ("updated", "desc")
-    found = sorted(_repository(github, request, repository_id).pulls.values(), key=lambda pull: -pull.updated)
-    return _page(request, [p.as_json() for p in found if request.query["state"] == "all" or p.state == "OPEN"])
+    found = list(find_repository(github, request, repository_id, "pull_requests").pulls.values())
+    assert request.query.get("direction", "desc") == "desc"
+    found.sort(key=lambda pull: -(pull.updated if request.query.get("sort") == "updated" else pull.number))
+    found = [pull for pull in found if request.query.get("head") in (None, pull.label)]
+    return _page(request, [p.as_json() for p in found if request.query.get("state") == "all" or p.state == "OPEN"])
 
 
 @route("GET", r"/api/v3/repositories/(\d+)/pulls/(\d+)")
 def pull(github, request, repository_id, number):
-    return 200, _repository(github, request, repository_id).pulls[int(number)].as_json()
+    if not (found := find_repository(github, request, repository_id, "pull_requests").pulls.get(int(number))):
+        raise Refusal(404, "Not Found")
+    return 200, found.as_json()
 
 
 @route("PATCH", r"/api/v3/repositories/(\d+)/pulls/(\d+)")
 def edit_pull(github, request, repository_id, number):
-    found = _writable(github, request, repository_id).pulls[int(number)]
+    found = writable(github, request, repository_id).pulls[int(number)]
     found.edit(request.json["body"], APP)
     return 200, found.as_json()
 
 
 @route("POST", r"/api/v3/repositories/(\d+)/issues/(\d+)/comments")
 def add_comment(github, request, repository_id, number):
-    comment = Comment(request.json["body"], APP)
-    _writable(github, request, repository_id).pulls[int(number)].comments.append(comment)
-    return 201, {"id": comment.id}
+    found, login = writable(github, request, repository_id).pulls[int(number)], login_of(caller(github, request))
+    comment = found.add_comment(request.json["body"], ("User", login) if login else APP)
+    return 201, {"id": comment.id, "html_url": graph.comment_url(github.url, found, "issuecomment-", comment)}
 
 
 @route("(?:GET|PATCH|DELETE)", r"/api/v3/repositories/(\d+)/issues/comments/(\d+)")
 def one_comment(github, request, repository_id, comment_id):
-    access = _repository if request.verb == "GET" else _writable
+    access = find_repository if request.verb == "GET" else writable
     for found in access(github, request, repository_id).pulls.values():
         for comment in [comment for comment in found.comments if comment.id == int(comment_id)]:
             if request.verb == "DELETE":

@@ -3,6 +3,7 @@
 import hmac
 import json
 import re
+import secrets
 import threading
 import time
 from collections import defaultdict
@@ -14,11 +15,12 @@ from urllib.parse import parse_qsl, urlsplit
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from tests.fake_github import web
+from tests.fake_github import users, web
 from tests.fake_github.rest import ROUTES
+from tests.fake_github.reviews import Grant
 from tests.fake_github.state import Refusal, Repository, ids
 
-assert web  # Imported for its routes.
+assert users and web  # Imported for their routes.
 
 
 @cache
@@ -37,6 +39,7 @@ class FakeGitHub:
         self.permissions = {"metadata": "read", "contents": "read", "pull_requests": "write"}
         self.events = ["pull_request"]
         self.installations, self.suspended, self.tokens = {1}, set(), {}
+        self.private_mode = False
         self.repositories, self.old_names = [], {}
         self.manifest = self.manifest_code = self.owner = None
         self.write_times = defaultdict(list)
@@ -62,8 +65,15 @@ class FakeGitHub:
         self.repositories.append(Repository(path or self.directory / f"{next(ids)}.git", full_name, installation))
         return self.repositories[-1]
 
+    def token_for(self, login, **grant):
+        token = f"github_pat_{secrets.token_hex(30)}"
+        self.tokens[token] = Grant(login, **grant)
+        return token
+
     def named(self, full_name):
-        return next((r for r in self.repositories if r.full_name == full_name), self.old_names.get(full_name))
+        return next(
+            (r for r in self.repositories if r.full_name.lower() == full_name.lower()), self.old_names.get(full_name)
+        )
 
     def rename(self, repository, full_name):
         self.old_names[repository.full_name], repository.full_name = repository, full_name

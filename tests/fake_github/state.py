@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from tests.fake_github.reviews import REVIEWER, Comment, Thread, hunk_ending_at
+
 APP_SLUG = "agentnote-test"
 APP = ("Bot", APP_SLUG)
 AUTHOR = ("User", "author")
@@ -45,6 +47,7 @@ class Repository:
     def __init__(self, path, full_name, installation):
         self.id, self.path, self.full_name, self.installation = next(ids), path, full_name, installation
         self.pulls = {}
+        self.private, self.roles = True, {"author": "write", "reviewer": "write", "reader": "read"}
         self.answers = {}
         self.pushed = 1_780_000_000
         if not path.exists():
@@ -79,6 +82,10 @@ class Repository:
                 pull.follow()
         return sha
 
+    def reset(self, branch, start="main"):
+        """Begin a force-push: the next commit to the branch follows `start`."""
+        self.git("update-ref", f"refs/heads/{branch}", self.tip(start))
+
     def add_note(self, sha, note):
         content = json.dumps(note) if isinstance(note, dict) else note
         self._import(NOTES, "Add a note", b"N inline %s\n%s" % (sha.encode(), _data(content)), self.tip(NOTES))
@@ -94,6 +101,7 @@ class Repository:
             "id": self.id,
             "full_name": self.full_name,
             "default_branch": "main",
+            "private": self.private,
             "pushed_at": timestamp(self.pushed),
         }
 
@@ -101,13 +109,6 @@ class Repository:
         header = f"commit {ref}\nmark :1\ncommitter dev <dev@example.com> {1_780_000_000 + next(ids)} +0000\n"
         stream = header.encode() + _data(message) + (f"from {parent}\n".encode() if parent else b"") + changes
         return self.git("fast-import", "--quiet", stdin=stream + b"\nget-mark :1\n").strip()
-
-
-@dataclass
-class Comment:
-    body: str
-    author: tuple
-    id: int = field(default_factory=lambda: next(ids) + 2**33)
 
 
 @dataclass
@@ -119,6 +120,10 @@ class Pull:
     revisions: list
     """Each body with its editor, oldest first."""
     comments: list = field(default_factory=list)
+    threads: list = field(default_factory=list)
+    reviews: list = field(default_factory=list)
+    title: str = "Retry payments"
+    author: tuple = AUTHOR
     state: str = "OPEN"
     from_fork: bool = False
     history_lag: int = 0
@@ -133,6 +138,35 @@ class Pull:
     @property
     def app_edits(self):
         return sum(editor == APP for _, editor in self.revisions)
+
+    @property
+    def label(self):
+        return f"{self.repository.full_name.split('/')[0]}:{self.branch}"
+
+    @property
+    def app_comments(self):
+        return [comment for comment in self.comments if comment.author == APP]
+
+    def add_comment(self, body, author=REVIEWER, **options):
+        self.comments.append(Comment(body, author, **options))
+        self.updated = time.time()
+        return self.comments[-1]
+
+    def add_review(self, body, state="COMMENTED", author=REVIEWER, **options):
+        self.reviews.append(Comment(body, author, state, **options))
+        self.updated = time.time()
+        return self.reviews[-1]
+
+    def add_thread(
+        self, path, line, body="Why?", author=REVIEWER, start=None, side="RIGHT", start_side=None, **options
+    ):
+        """Comment on lines of the present head, or with no line on the whole file."""
+        diff = self.repository.ask("diff", f"{self.base}...{self.head}", "--", path)
+        hunk, start_side = hunk_ending_at(diff, side, line), start_side or (start and side)
+        comments = [Comment(body, author, **options)]
+        self.threads.append(Thread(self.head, path, line, start, side, start_side, hunk, comments))
+        self.updated = time.time()
+        return self.threads[-1]
 
     def edit(self, body, editor=AUTHOR):
         if body != self.body:

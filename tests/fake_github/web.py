@@ -7,7 +7,8 @@ import secrets
 import subprocess
 from urllib.parse import parse_qs, urlsplit
 
-from tests.fake_github.rest import as_installation, route
+from tests.fake_github.access import caller, sees
+from tests.fake_github.rest import route
 from tests.fake_github.state import GIT_ENV, Refusal
 
 _EVENT_NEEDS = {"push": "contents", "repository": "metadata", "issue_comment": "issues"}
@@ -16,11 +17,9 @@ _EVENT_NEEDS = {"push": "contents", "repository": "metadata", "issue_comment": "
 @route("(?:GET|POST)", r"/([^/]+/[^/]+)\.git/(info/refs|git-upload-pack)")
 def upload_pack(github, request, full_name, endpoint):
     user, _, request.token = base64.b64decode(request.token).decode().partition(":")
-    if user != "x-access-token":
-        raise Refusal(401, "Authentication required")
-    repository = github.named(full_name)
-    if as_installation(github, request) != (repository and repository.installation):
-        raise Refusal(404, "Repository not found")
+    repository, who = github.named(full_name), caller(github, request)
+    if not sees(who, repository) or (isinstance(who, int) and user != "x-access-token"):
+        raise Refusal(*((404, "Repository not found") if who else (401, "Authentication required")))
     if repository.full_name != full_name:
         return 301, None, {"Location": f"{github.url}/{repository.full_name}.git/{endpoint}"}
     listing = endpoint == "info/refs"

@@ -7,7 +7,7 @@ same unique lines, in the same indented block, with as many twins beside it as b
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,19 +49,39 @@ class _Version:
 
     @cached_property
     def headers(self) -> list[int]:
-        """For each line, the line that opens its block. A blank line goes with what follows it."""
+        """For each line, the line that opens its block."""
         headers = [_TOP] * len(self.keys)
         stack: list[int] = []
-        since = 0
         for index, key in enumerate(self.keys):
             if key:
                 depth = self.indent(index) + (0.5 if _CLOSER.match(key) else 0)
                 while stack and self.indent(stack[-1]) >= depth:
                     stack.pop()
-                headers[since : index + 1] = [stack[-1] if stack else _TOP] * (index + 1 - since)
+                headers[index] = stack[-1] if stack else _TOP
                 stack.append(index)
-                since = index + 1
         return headers
+
+    @cached_property
+    def twins(self) -> dict[tuple[int, str], list[int]]:
+        """The lines of each block that read alike."""
+        twins = defaultdict(list)
+        for index, place in enumerate(zip(self.headers, self.keys, strict=True)):
+            twins[place].append(index)
+        return twins
+
+    @cached_property
+    def signatures(self) -> dict[str, int]:
+        """The headers that are unique by what stands before their parameters, such as `def charge`."""
+        names = {header: _signature(self.keys[header]) for header in set(self.headers) - {_TOP}}
+        counts = Counter(names.values())
+        return {
+            name: header for header, name in names.items() if counts[name] == 1 and _WORD.search(name.partition(" ")[2])
+        }
+
+    def twins_between(self, header: int, key: str, after: int, before: int) -> range:
+        """Return places in the list of twins."""
+        lines = self.twins.get((header, key), [])
+        return range(bisect_left(lines, after + 1), bisect_left(lines, before))
 
 
 class LineMap:
@@ -71,7 +91,7 @@ class LineMap:
         pairs = [(index, self._new.unique[key]) for key, index in self._old.unique.items() if key in self._new.unique]
         self._in_order = _longest_rising(pairs)
         self._landmarks = {i: k for i, k in pairs if i in self._in_order or self._has_context(i, k)}
-        self._olds, self._news = sorted(self._landmarks), sorted(self._landmarks.values())
+        self._olds, self._news = sorted(self._landmarks), [-1, *sorted(self._landmarks.values()), len(new)]
         self._found: dict[int, Span | None] = {}
 
     def follow(self, start: int, end: int) -> Span | None:
@@ -80,15 +100,17 @@ class LineMap:
             return None
         if self._same:
             return Span(start, end)
-        indices = range(start - 1, end)
-        found = {i: span for i in [i for i in indices if self._old.keys[i]] or indices if (span := self._line(i))}
+        indices = [index for index in range(start - 1, end) if self._old.keys[index]]
+        if not indices:
+            return self._beside_code(start, end)
+        found = {index: span for index in indices if (span := self._line(index))}
         shifts = {span.start - 1 - index for index, span in found.items()}
-        if len(shifts) != 1:
+        if len(shifts) != 1 or indices[0] not in found or indices[-1] not in found:
             return None
         shift = shifts.pop()
         if start + shift < 1 or self._new.keys[start - 1 + shift : end + shift] != self._old.keys[start - 1 : end]:
             return None
-        reindents = {self._reindent(index, index + shift) for index in indices if self._old.keys[index]}
+        reindents = {self._reindent(index, index + shift) for index in indices}
         if len(reindents) > 1:
             return None
         return Span(start + shift, end + shift, any(span.inferred for span in found.values()))
@@ -101,6 +123,14 @@ class LineMap:
         first = above.start + 1 if above else 1 if start <= 9 else None
         last = below.start - 1 if below else len(self._new.texts) if end + 8 >= size else None
         return Span(first, last) if first is not None and last is not None and first <= last else None
+
+    def _beside_code(self, start: int, end: int) -> Span | None:
+        """Blank lines go with the code above them, or else with the code below."""
+        for neighbour in (self._old.neighbour(start - 1, -1), self._old.neighbour(end - 1, 1)):
+            first = start if neighbour is None else min(start, neighbour + 1)
+            if neighbour is not None and (span := self.follow(first, max(end, neighbour + 1))):
+                return Span(span.start + start - first, span.start + end - first, span.inferred)
+        return None
 
     def _line(self, index: int) -> Span | None:
         if index not in self._found:
@@ -118,14 +148,15 @@ class LineMap:
             target: int | None = self._landmarks[index]
             inferred = index not in self._in_order
             is_telling = len(_WORD.findall(old.keys[index])) >= _TELLING_WORDS
-            if not (is_telling or self._has_context(index, self._landmarks[index]) or self._is_at_home(index)):
+            is_at_home = new.headers[self._landmarks[index]] in self._homes(index)
+            if not (is_telling or is_at_home or self._has_context(index, self._landmarks[index])):
                 return None
         else:
             target = self._among_twins(index)
             inferred = any(mark is not None and mark not in self._in_order for mark in self._around(index)[:1])
         if target is None:
             return None
-        if old.keys[index] and old.texts[index] != new.texts[target]:
+        if old.texts[index] != new.texts[target]:
             # One line alone with new indentation was edited, perhaps as the reviewer asked.
             if not self._has_context(index, target):
                 return None
@@ -135,56 +166,62 @@ class LineMap:
     def _among_twins(self, index: int) -> int | None:
         old, new = self._old, self._new
         above, below = self._around(index)
-        first = bisect_left(self._news, self._landmarks[above]) + 1 if above is not None else 0
-        second = bisect_left(self._news, self._landmarks[below]) if below is not None else len(self._news)
-        header = old.headers[index]
-        if first != second and header == _TOP:
+        header, key = old.headers[index], old.keys[index]
+        # The stretch after the landmark above, and the one before the landmark below. Only a move parts them.
+        gaps = {
+            0 if above is None else bisect_left(self._news, self._landmarks[above]),
+            len(self._news) - 2 if below is None else bisect_left(self._news, self._landmarks[below]) - 1,
+        }
+        if len(gaps) > 1 and header == _TOP:
             return None
-        edges = [-1, *self._news, len(new.keys)]
-        homes = self._homes(index)
-        now = [
-            line
-            for gap in sorted({first, second})
-            for line in range(edges[gap] + 1, edges[gap + 1])
-            if new.keys[line] == old.keys[index] and new.headers[line] in homes
+        then = old.twins_between(header, key, -1 if above is None else above, len(old.keys) if below is None else below)
+        groups = [
+            (new.twins[home, key], places)
+            for gap in gaps
+            for home in self._homes(index)
+            if (places := new.twins_between(home, key, self._news[gap], self._news[gap + 1]))
         ]
-        gap_then = range(0 if above is None else above + 1, len(old.keys) if below is None else below)
-        then = [line for line in gap_then if old.keys[line] == old.keys[index] and old.headers[line] == header]
-        return now[then.index(index)] if len(then) == len(now) else None
+        if len(groups) != 1 or len(groups[0][1]) != len(then):
+            return None
+        lines, now = groups[0]
+        return lines[now[bisect_left(old.twins[header, key], index) - then.start]]
 
     def _around(self, index: int) -> tuple[int | None, int | None]:
         """Return the nearest landmarks above and below."""
         above, below = bisect_left(self._olds, index) - 1, bisect_left(self._olds, index + 1)
         return self._olds[above] if above >= 0 else None, self._olds[below] if below < len(self._olds) else None
 
-    def _is_at_home(self, index: int) -> bool:
-        target = self._landmarks[index]
-        was, now = self._old.headers[index], self._new.headers[target]
-        # A signature that gained a parameter still opens the same block.
-        renamed = _TOP in (was, now) or self._old.keys[was].partition("(")[0] != self._new.keys[now].partition("(")[0]
-        return not renamed or now in self._homes(index)
-
     def _homes(self, index: int) -> set[int]:
         """Return the headers in the new version that can stand for this line's."""
-        header = self._old.headers[index]
+        old, new = self._old, self._new
+        header = old.headers[index]
         if header == _TOP:
             return {_TOP}
-        siblings = [mark for mark in self._around(index) if mark is not None and self._old.headers[mark] == header]
-        homes = {self._new.headers[self._landmarks[mark]] for mark in siblings}
-        return homes | {span.start - 1} if (span := self._found[header]) else homes
+        siblings = [mark for mark in self._around(index) if mark is not None and old.headers[mark] == header]
+        homes = {new.headers[self._landmarks[mark]] for mark in siblings if _WORD.search(old.keys[mark])}
+        name = _signature(old.keys[header])
+        if span := self._found[header]:
+            homes.add(span.start - 1)
+        elif name in old.signatures and name in new.signatures:
+            homes.add(new.signatures[name])
+        return homes
 
     def _has_context(self, index: int, target: int) -> bool:
         """Whether a unique neighbour came along, reindented alike."""
         for step in (-1, 1):
             was, now = self._old.neighbour(index, step), self._new.neighbour(target, step)
             if was is not None and now is not None and self._old.keys[was] == self._new.keys[now]:
-                is_unique = self._old.keys[was] in self._old.unique
+                is_unique = self._old.keys[was] in self._old.unique and _WORD.search(self._old.keys[was])
                 if is_unique and self._reindent(was, now) == self._reindent(index, target):
                     return True
         return False
 
     def _reindent(self, index: int, target: int) -> int:
         return self._new.indent(target) - self._old.indent(index)
+
+
+def _signature(header: str) -> str:
+    return header.partition("(")[0]
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> set[int]:
