@@ -43,7 +43,7 @@ class World:
 
     def wait(self, seconds, step=1):
         """Let time pass, running each job as it comes due."""
-        for _ in range(max(1, seconds // step)):
+        for _ in range(max(1, int(seconds // step))):
             for _ in range(1000):
                 if not run_next(self.runtime):
                     break

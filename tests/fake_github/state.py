@@ -90,6 +90,15 @@ class Repository:
         content = json.dumps(note) if isinstance(note, dict) else note
         self._import(NOTES, "Add a note", b"N inline %s\n%s" % (sha.encode(), _data(content)), self.tip(NOTES))
 
+    def clone(self, directory, url, branch):
+        """Make a user's checkout. Its remote names the fake, and git reaches the repository by path."""
+        address = f"{url}/{self.full_name}.git"
+        git(directory.parent, "clone", "-q", "--no-local", "-b", branch, self.path, directory)
+        git(directory, "remote", "set-url", "origin", address)
+        git(directory, "config", f"url.{self.path}.insteadOf", address)
+        git(directory, "fetch", "-q", "origin", "refs/notes/*:refs/notes/*")
+        return directory
+
     def open_pull(self, branch, body="", base="main", number=None):
         pull = Pull(self, number or len(self.pulls) + 1, branch, base, [(body, AUTHOR)])
         pull.follow()
