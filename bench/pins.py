@@ -3,7 +3,6 @@
 import random
 import re
 import sys
-import sysconfig
 import tempfile
 from collections import Counter
 from itertools import pairwise
@@ -11,6 +10,7 @@ from pathlib import Path
 from subprocess import run
 
 from agentnote_core.review.lines import LineMap, split_lines
+from bench.timing import real_sources
 from tests.edits import edit, judge, lines_of
 
 HISTORIES, THREADS = 2_000, 50
@@ -35,7 +35,7 @@ def by_git_diff(folder, old, new):
 
 def measure(seed, folder):
     rng, verdicts = random.Random(seed), {"ours": Counter(), "git diff": Counter()}
-    sources = [split_lines(p.read_text("utf-8")) for p in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))]
+    sources = map(split_lines, real_sources())
     sources = [texts for texts in sources if sum(map(is_opening, texts)) > 5 and len(texts) > 2 * THREADS]
     for _ in range(HISTORIES):
         texts, other = rng.sample(sources, 2)

@@ -1,9 +1,9 @@
-"""Run the real service against the fake GitHub, and print a description before and after."""
+"""Run the real service against the fake GitHub, and print what it writes and what an agent receives."""
 
 import tempfile
 from pathlib import Path
 
-from demo.sample import open_sample_pull
+from demo.sample import open_sample_pull, push_above_the_comment, review_sample
 from tests.fake_github import FakeGitHub
 from tests.processes import serving, wait_for
 
@@ -20,4 +20,14 @@ with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder)) as github
         service.deliver("pull_request", pull.event("opened"))
         wait_for(lambda: pull.app_edits)
         show("The description, after the webhook", pull.body)
+        review_sample(pull)
+        service.deliver("pull_request_review_comment", pull.event("created"))
+        (comment,) = wait_for(lambda: pull.app_comments)
+        show("The follow-up comment, after a review of line 30", comment.body.partition("<details>")[0])
+        push_above_the_comment(pull)
+        service.deliver("pull_request", pull.event())
+        wait_for(lambda: pull.head in comment.body)
+        show("The same comment, after a push added 8 lines above", comment.body.partition("<details>")[0])
+        client = {"AGENTNOTE_URL": service.url, "GH_TOKEN": github.token_for("author")}
+        show("agentnote-app followup acme/shop#1", service.run("followup", "acme/shop#1", **client).stdout)
         show("agentnote-app status", service.run("status").stdout)

@@ -3,6 +3,7 @@
 from tests.notes import TRAILER, note, turn
 
 DESCRIPTION = "Card payments sometimes fail with a gateway time-out, and the customer has to start again."
+CHARGE = "shop/payments/charge.py"
 
 
 def code(lines, tag=""):
@@ -13,28 +14,28 @@ def open_sample_pull(repository):
     def commit(subject, contents, *turns, **options):
         repository.commit("retries", subject + TRAILER, contents, note(*turns, **options))
 
-    retry, charge, tests = "shop/payments/retry.py", "shop/payments/charge.py", "tests/test_retry.py"
+    retry, tests = "shop/payments/retry.py", "tests/test_retry.py"
     migration = "shop/migrations/0007_idempotency_key.py"
     commit(
         "Retry payments that time out",
-        {retry: code(96), charge: code(24), tests: code(70)},
+        {retry: code(96), CHARGE: code(24), tests: code(70)},
         turn(
             "Retry card payments when the gateway times out: three tries with exponential backoff. "
             "Never retry a declined card.",
-            [retry, charge, tests],
+            [retry, CHARGE, tests],
             "I added a RetryPolicy and wrapped charge() in it. Declines raise at once.",
         ),
         lines=(190, 190),
     )
     commit(
         "Send an idempotency key with each charge",
-        {charge: code(52), migration: code(22), "pyproject.toml": code(1)},
+        {CHARGE: code(52), migration: code(22), "pyproject.toml": code(1)},
         turn(
             "Could a retry charge the customer twice?",
             response="Yes, if the first call went through. I can store an idempotency key per order and send it.",
         ),
-        turn("yes, do that", [charge, migration], "Orders now get a key, and each try sends the same one."),
-        files=[charge, migration, "pyproject.toml"],
+        turn("yes, do that", [CHARGE, migration], "Orders now get a key, and each try sends the same one."),
+        files=[CHARGE, migration, "pyproject.toml"],
         lines=(51, 51),
     )
     commit(
@@ -50,3 +51,12 @@ def open_sample_pull(repository):
     )
     repository.commit("retries", "Mention retries in the changelog", {"CHANGELOG.md": "Payments are retried.\n"})
     return repository.open_pull("retries", DESCRIPTION)
+
+
+def review_sample(pull):
+    pull.add_thread(CHARGE, 30, "What happens if the order has no key yet?")
+
+
+def push_above_the_comment(pull):
+    record = note(turn("Log each charge with its order id", [CHARGE], "I added a logger."), lines=(8, 8))
+    pull.repository.commit("retries", f"Log each charge{TRAILER}", {CHARGE: code(8, "log") + code(52)}, record)

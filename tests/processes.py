@@ -58,8 +58,8 @@ class Service:
         body, headers = self.github.delivery(event, payload)
         requests.post(f"{self.url}/webhook", body, headers=headers, timeout=10).raise_for_status()
 
-    def run(self, *arguments):
-        return subprocess.run([COMMAND, *arguments], env=self.env, capture_output=True, text=True)
+    def run(self, *arguments, **env):
+        return subprocess.run([COMMAND, *arguments], env=self.env | env, capture_output=True, text=True)
 
 
 @contextmanager

@@ -109,7 +109,7 @@ def test_the_token_goes_only_where_the_user_said(agent, github, tmp_path):
 
 def test_a_real_mcp_client_closes_the_loop(agent):
     async def talk():
-        server = StdioServerParameters(command=COMMAND, args=["mcp"], env=agent.env, cwd=agent.checkout)
+        server = StdioServerParameters(command=COMMAND, args=["mcp", "--directory", str(agent.checkout)], env=agent.env)
         async with Client(server) as client:
 
             async def call(name, **arguments):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from agentnote_core.review.model import Handled
+    from agentnote_core.review.model import Followup, Handled
     from agentnote_service.client.session import Session
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -31,9 +31,14 @@ def followup(
     """
     from agentnote_core.review.brief import fit, render_brief, render_json
 
+    def render(shown: "Followup") -> str:
+        if as_json:
+            return render_json(shown)
+        answer = f"agentnote-app reply --pr {shown.repository}#{shown.number} RECEIPT TEXT"
+        return render_brief(shown) + (f"\n\nTo answer an item: {answer}" if shown.items else "")
+
     session = _session()
     found = session.followup(session.target(pull), everything=everything, only=only, wait=wait)
-    render = render_json if as_json else render_brief
     show(render(fit(found, budget, render)))
 
 
@@ -68,11 +73,12 @@ def resolve(thread: str, pull: str | None) -> None:
 
 
 @click.command()
-def mcp() -> None:
+@click.option("--directory", default=".", type=click.Path(True, False, path_type=Path), help="The checkout.")
+def mcp(directory: Path) -> None:
     """Serve the follow-up and the report to an agent, by MCP on stdio."""
     from agentnote_service.client.mcp_server import build_server
 
-    build_server(Path.cwd()).run()
+    build_server(directory.absolute()).run()
 
 
 COMMANDS = [followup, ack, reply, resolve, mcp]
