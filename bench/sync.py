@@ -36,8 +36,8 @@ def sample_note(paths):
     return note(*(turn(prose(45), rng.sample(paths, 2), prose(330)) for _ in range(7)))
 
 
-def build_history(path, commits):
-    """Write a default branch of `commits` commits and about 10 MB, the last 300 with notes."""
+def build_history(path, commits, notes, note_bytes):
+    """Write a default branch of `commits` commits and about 10 MB, and notes on the last of them."""
     git(path.parent, "init", "-q", "--bare", "-b", "main", path.name)
     stream = []
 
@@ -48,10 +48,11 @@ def build_history(path, commits):
     for mark in range(1, commits + 1):
         change = f"M 100644 inline pkg{mark % 20}/mod{mark % 7}/file{mark % 600}.py"
         add("refs/heads/main", mark, change, rng.randbytes(8_000_000 // commits).hex())
-    for mark in range(max(1, commits - 299), commits + 1):
-        add(NOTES, commits + mark, f"N inline :{mark}", json.dumps(sample_note(["a.py", "b.py"])))
+    for mark in range(max(1, commits - notes + 1), commits + 1):
+        record = note(turn(rng.randbytes(note_bytes // 2).hex())) if note_bytes else sample_note(["a.py", "b.py"])
+        add(NOTES, commits + mark, f"N inline :{mark}", json.dumps(record))
     git(path, "fast-import", "--quiet", stdin="".join(stream).encode())
-    git(path, "repack", "-adq")
+    git(path, "repack", "-adq", "--window=0")
 
 
 def push(repository, branch):
@@ -97,7 +98,7 @@ def prime(github, pull, session):
     owner, name = repository.full_name.split("/")
     objects = " ".join(
         f'o{n}: object(expression: "HEAD:{path}") {{ __typename }}'
-        for n, path in enumerate([".github", ".github/agentnote.yml", ".gitattributes"])
+        for n, path in enumerate([".github", ".github/agentnote.yml", ".gitattributes", ".agentnoteignore"])
     )
     query = f'{{ repository(owner: "{owner}", name: "{name}") {{ {objects} pullRequest(number: 1) {{ body }} }} }}'
     assert "errors" not in session.post(f"{github.url}/api/graphql", json={"query": query, "variables": {}}).json()
@@ -107,7 +108,7 @@ def measure(folder, options):
     times = {(kind, who): [] for kind in ("first", "warm") for who in ("floor", "service")}
     session = requests.Session()
     session.headers["Authorization"] = "Bearer floor"
-    build_history(folder / "template.git", options.history)
+    build_history(folder / "template.git", options.history, options.notes, options.note_bytes)
     with ExitStack() as stack:
         github = stack.enter_context(FakeGitHub(folder, LATENCY))
         servers = {"database_url": options.database_url, "redis_url": options.redis_url}
@@ -136,6 +137,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commits", type=int, default=3, help="commits in the pull request")
     parser.add_argument("--history", type=int, default=1000, help="commits on the default branch")
+    parser.add_argument("--notes", type=int, default=300, help="how many of those have notes")
+    parser.add_argument("--note-bytes", type=int, default=0, help="fill those notes with so much random text")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database, instead of SQLite")
     parser.add_argument("--redis-url", default="", help="run the job in a worker process, through this Redis")

@@ -1,4 +1,6 @@
-"""Builders of Agent Note's notes, with valid defaults, so that a test states only what differs."""
+"""Builders of records, with valid defaults, so that a test states only what differs."""
+
+import json
 
 TRAILER = "\n\nAgentnote-Session: 0b9f3c1e-7a52-4d0e-9c11-5f6a2b8d4e77"
 PROMPT = "Retry failed payments three times with backoff"
@@ -18,3 +20,27 @@ def note(*turns, files=None, by_hand=(), lines=None, agent="claude", model="clau
         counts = {"ai_added": lines[0], "total_added": lines[1], "deleted": 0}
         attribution = {"ai_ratio": round(100 * lines[0] / lines[1]), "method": "line", "lines": counts}
     return {"v": 1, "agent": agent, "model": model, "files": entries, "attribution": attribution, "interactions": turns}
+
+
+def git_ai_note(ranges, **sessions):
+    """Each session is given by its prompts."""
+    records = {
+        key: {
+            "agent_id": {"tool": "cursor", "id": key, "model": "gpt-5"},
+            "messages": [{"type": "user", "text": prompt} for prompt in prompts],
+        }
+        for key, prompts in sessions.items()
+    }
+    return f"{ranges}\n---\n{json.dumps({'schema_version': 'authorship/3.0.0', 'prompts': records})}"
+
+
+def checkpoint(*prompts, folder="0", files=("src/pay.py",), lines=(3, 4), session="one", **more):
+    """The files of one of Entire's conversations."""
+    counts = {"agent_lines": lines[0], "total_committed": lines[1]}
+    metadata = {"session_id": session, "agent": "Claude Code", "model": "claude-opus-4-6", "files_touched": files}
+    return {
+        "metadata.json": "{}",
+        f"{folder}/metadata.json": json.dumps(metadata | {"initial_attribution": counts} | more),
+        f"{folder}/prompt.txt": "\n\n---\n\n".join(prompts),
+        f"{folder}/full.jsonl": "THE WHOLE TRANSCRIPT",
+    }

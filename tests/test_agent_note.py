@@ -5,8 +5,10 @@ import random
 
 import pytest
 
-from agentnote_core.provenance.agent_note import DamagedNoteError, find_session, parse_note
+from agentnote_core.provenance.formats import find_links
+from agentnote_core.provenance.formats.agent_note import parse_note
 from agentnote_core.provenance.model import Agent, Attribution, Context, Lines, RecordedFile, Selection
+from agentnote_core.provenance.reading import DamagedNoteError
 from agentnote_core.provenance.totals import combine
 
 FULL = {
@@ -170,5 +172,5 @@ def test_half_a_surrogate_pair_is_replaced():
 
 
 def test_the_trailer_is_found_on_a_line_of_its_own():
-    assert find_session("Squash\r\n\r\n    agentnote-session: a-1\r\n\r\nMore") == "a-1"
-    assert find_session("Explain the Agentnote-Session: a-1 trailer") is None
+    assert find_links("Squash\r\n\r\n    agentnote-session: a-1\r\n\r\nMore")[0].id == "a-1"
+    assert find_links("Explain the Agentnote-Session: a-1 trailer") == ()

@@ -182,6 +182,8 @@ def test_a_thread_carries_the_prompt_behind_its_lines_and_the_commit_that_respon
     on_first, on_second = after(world, pull)["threads"]
     assert on_first["origin"] == {
         "commit": {"sha": first, "subject": "Retry payments"},
+        "path": PATH,
+        "line": 3,
         "evidence": "file",
         "prompts": [PROMPT],
     }

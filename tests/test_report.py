@@ -8,11 +8,12 @@ from hashlib import sha1
 import pytest
 
 from agentnote_core.config import Config
-from agentnote_core.provenance.agent_note import parse_note
+from agentnote_core.provenance.formats.agent_note import parse_note
+from agentnote_core.provenance.generated import Exclusions
 from agentnote_core.provenance.model import Change, Commit
 from agentnote_core.report.markdown import render_report
 from agentnote_core.report.model import Report, Sizes
-from agentnote_core.report.paths import Kind, kind_of, marked_generated, module_of
+from agentnote_core.report.paths import Kind, kind_of, module_of
 from agentnote_core.report.prompts import Shape, excerpt, read_prompt
 from tests.notes import note, turn
 
@@ -168,7 +169,7 @@ def test_only_the_default_branch_or_a_known_path_makes_a_file_skippable():
         file["generated"] = True
     rules = "\ufeffapi/** linguist-generated\r\napi/keep.py -linguist-generated\n"
     rules += "*.yml linguist-generated=true\ngo.* linguist-generated"
-    text = focus(("one", lines, recorded), marked_generated=marked_generated(rules, lines))
+    text = focus(("one", lines, recorded), marked_generated=tuple(Exclusions(rules).generated(lines)))
     assert "can be skipped: `api/client.py`.\n" in text
 
 

@@ -9,7 +9,7 @@ import pytest
 from agentnote_core.git.command import Git
 from tests.fake_github.reviews import Comment
 from tests.fake_github.state import NOTES
-from tests.notes import PROMPT, TRAILER, note, turn
+from tests.notes import PROMPT, note, turn
 
 API = r"/api/(?!.*(access_tokens|/app$))"
 
@@ -215,7 +215,7 @@ def test_a_damaged_or_deleted_mirror_is_rebuilt(world, damage):
     assert "2 of 2 commits recorded" in pull.body
 
 
-def test_no_secret_is_stored_or_written_and_no_blob_is_fetched(world):
+def test_no_secret_is_stored_or_written(world):
     secret = "hunter" + "2hunter2"
     prompt = f"Use postgres://app:{secret}@db.internal/x from /Users/jdoe/shop and return Promise<User>"
     pull = world.recorded_pull(record=note(turn(prompt, ["src/pay.py"])))
@@ -226,8 +226,6 @@ def test_no_secret_is_stored_or_written_and_no_blob_is_fetched(world):
     assert b"jdoe" not in stored
     on_disk = b"".join(path.read_bytes() for path in world.settings.data_dir.rglob("*") if path.is_file())
     assert next(iter(world.github.tokens))[:40].encode() not in on_disk
-    mirror = Git(next(world.settings.data_dir.glob("mirrors/*/commits.git")))
-    assert "blob" not in mirror.text("cat-file", "--batch-check", "--batch-all-objects")
 
 
 def test_comment_mode_keeps_one_comment_and_never_writes_the_body(world):
@@ -274,15 +272,6 @@ def test_a_mistake_in_the_settings_is_reported_and_publishes_no_prompt(world, te
     assert "Mistake in .github/agentnote.yml" in world.status(pull).status
 
 
-def test_a_forks_records_are_labelled_and_its_missing_notes_explained(world):
-    pull = world.recorded_pull()
-    pull.from_fork = True
-    world.repository.commit("feature", f"More{TRAILER}", {"b.py": "b"})
-    world.sync(pull)
-    assert "contributor's own claim" in pull.body
-    assert "pushes its notes to the fork" in pull.body
-
-
 def test_notes_are_found_at_any_depth(world):
     pull = world.recorded_pull()
     sha = pull.head
@@ -313,7 +302,7 @@ def test_too_many_commits_are_refused_once_with_the_reason(world, monkeypatch):
 
 
 def test_a_mirrors_packs_are_merged_and_it_goes_on_working(world, monkeypatch):
-    monkeypatch.setattr("agentnote_core.git.mirror._MAX_PACKS", 3)
+    monkeypatch.setattr("agentnote_core.git.cache._MAX_PACKS", 3)
     pull = world.recorded_pull()
     for number in range(7):
         world.push(pull, f"Handle the case number {number}")

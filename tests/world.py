@@ -2,8 +2,9 @@
 
 import time
 
+from agentnote_core.git.command import Git
 from agentnote_core.settings import Settings
-from agentnote_core.store import pulls, status
+from agentnote_core.store import commits, pulls, status
 from agentnote_core.store.work import Job, Kind
 from agentnote_service.app import create_app
 from agentnote_workers.runner import run_next
@@ -73,6 +74,16 @@ class World:
     def status(self, pull):
         with self.runtime.database.begin() as connection:
             return status.pull_statuses(connection, pull.repository.full_name, pull.number)[0]
+
+    def fetched(self, store):
+        """Return every object in one of the mirror's repositories."""
+        (path,) = self.settings.data_dir.glob(f"mirrors/*/{store}")
+        return Git(path).run("cat-file", "--batch", "--batch-all-objects")
+
+    def commits(self, pull):
+        """Return all that is remembered of a pull request's commits, by id."""
+        with self.runtime.database.begin() as connection:
+            return commits.load_commits(connection, Job(Kind.SYNC, pull.repository.id, pull.number))
 
     def report(self, pull):
         with self.runtime.database.begin() as connection:

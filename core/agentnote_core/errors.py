@@ -29,6 +29,10 @@ class GitError(AgentNoteError):
     """A git command failed."""
 
 
+class NoMatchError(GitError):
+    """Git found nothing, which it says by exiting with 1 and no message."""
+
+
 class RemoteError(GitError):
     """Git could not get what it asked the server for; the local repository is not at fault."""
 

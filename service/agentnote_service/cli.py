@@ -126,7 +126,7 @@ def report(base: str | None, head: str, as_json: bool, prompt_detail: "PromptDet
     checkout = Checkout(Path.cwd())
     result = checkout.report(base, head)
     if not result.records:
-        fetch = "git fetch origin refs/notes/agentnote:refs/notes/agentnote"
+        fetch = "git fetch origin 'refs/notes/*:refs/notes/*' 'refs/entire/*:refs/entire/*'"
         advice = f"A clone has no notes until you run: {fetch}" if result.commits else "Name an earlier BASE."
         click.echo(f"{result.coverage}. {advice}", err=True)
     if as_json:

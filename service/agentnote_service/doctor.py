@@ -8,7 +8,6 @@ from pathlib import Path
 from agentnote_core.errors import AgentNoteError, GitError, GitHubError, SettingsError
 from agentnote_core.git.command import MIN_VERSION, Git
 from agentnote_core.github.app import PERMISSIONS
-from agentnote_core.provenance.agent_note import NOTES_REF
 from agentnote_core.redaction import redact
 from agentnote_service.manifest import NO_WEBHOOK
 from agentnote_workers.distributed import Bell
@@ -101,7 +100,7 @@ def _installations(runtime: Runtime) -> str:
             owner = installation.account.login if installation.account else installation.id
             raise SettingsError(f"{owner} has not granted {lacking}; an owner must accept the App's new permissions")
     for first in runtime.app.client(installations[0].id).repositories()[:1]:
-        runtime.remote(installations[0].id, first.full_name).tip(NOTES_REF)
+        runtime.remote(installations[0].id, first.full_name).tips()
         return f"{len(installations)} active; git reads {first.full_name}"
     return f"{len(installations)} active"
 

@@ -27,7 +27,7 @@ def login_of(who):
 
 
 def sees(who, repository):
-    if repository is None:
+    if repository is None or repository.deleted:
         return False
     if isinstance(who, int):
         return not repository.private or who == repository.installation

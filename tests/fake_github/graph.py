@@ -24,7 +24,7 @@ def answer(github, who, body):
         found = github.named(f"{owner}/{name}")
         if not sees(who, found):
             raise GraphQLError("Could not resolve to a Repository.", extensions={"type": "NOT_FOUND"})
-        return _repository(found, github.url)
+        return _repository(found, github.url, who)
 
     def find_thread(thread_id):
         for pull in (pull for found in github.repositories if sees(who, found) for pull in found.pulls.values()):
@@ -50,11 +50,11 @@ def answer(github, who, body):
     return {"data": result.data} | ({"errors": errors} if errors else {})
 
 
-def _repository(repository, url):
+def _repository(repository, url, who):
     def pull_request(_, number):
         if number not in repository.pulls:
             raise GraphQLError("Could not resolve to a PullRequest.", extensions={"type": "NOT_FOUND"})
-        return _pull(repository.pulls[number], url)
+        return _pull(repository.pulls[number], url, who)
 
     return {
         "databaseId": repository.id,
@@ -77,7 +77,9 @@ def _object(repository, expression):
     return {"__typename": "Blob", "text": None if "\0" in text else text, "isTruncated": False}
 
 
-def _pull(pull, url):
+def _pull(pull, url, who):
+    source = pull.fork or pull.repository
+    replaced = [{"__typename": "HeadRefForcePushedEvent", "beforeCommit": {"oid": old}} for old in pull.replaced]
     base_tip = pull.repository.ask("rev-parse", "--verify", pull.base_branch)
     base = base_tip.strip() if base_tip and pull.state == "OPEN" else pull.base
     # A description that was never edited has no history; afterwards the original is its oldest entry.
@@ -88,12 +90,14 @@ def _pull(pull, url):
         "headRefOid": pull.head,
         "baseRefOid": pull.base,
         "baseRef": {"target": {"__typename": "Commit", "oid": base_tip.strip()}} if base_tip else None,
-        "isCrossRepository": pull.from_fork,
+        "isCrossRepository": pull.fork is not None,
         "title": pull.title,
         "author": _actor(pull.author),
         "updatedAt": timestamp(pull.updated),
         "headRefName": pull.branch,
-        "headRepository": {"nameWithOwner": pull.repository.full_name},
+        "headRepository": _repository(source, url, who) if sees(who, source) else None,
+        "mergeCommit": pull.merge_commit and {"oid": pull.merge_commit},
+        "timelineItems": lambda _, last, itemTypes: {"nodes": replaced[-last:]},
         "comments": _connection([_comment(url, pull, "issuecomment-", comment) for comment in pull.comments]),
         "reviews": _connection([_comment(url, pull, "pullrequestreview-", review) for review in pull.reviews]),
         "reviewThreads": _connection([_thread(url, pull, thread) for thread in pull.threads]),

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from tests.fake_github import users, web
 from tests.fake_github.rest import ROUTES
 from tests.fake_github.reviews import Grant
-from tests.fake_github.state import Refusal, Repository, ids
+from tests.fake_github.state import Refusal, Repository, git, ids
 
 assert users and web  # Imported for their routes.
 
@@ -63,6 +63,14 @@ class FakeGitHub:
     def add_repository(self, full_name="acme/shop", installation=1, path=None):
         self.installations.add(installation)
         self.repositories.append(Repository(path or self.directory / f"{next(ids)}.git", full_name, installation))
+        return self.repositories[-1]
+
+    def add_fork(self, repository, full_name, installation=None):
+        """A fork starts with the branches, and without the notes."""
+        path = self.directory / f"{next(ids)}.git"
+        git(self.directory, "clone", "-q", "--bare", repository.path, path)
+        self.repositories.append(Repository(path, full_name, installation))
+        self.repositories[-1].private = repository.private
         return self.repositories[-1]
 
     def token_for(self, login, **grant):

@@ -48,7 +48,7 @@ class Repository:
         self.id, self.path, self.full_name, self.installation = next(ids), path, full_name, installation
         self.pulls = {}
         self.private, self.roles = True, {"author": "write", "reviewer": "write", "reader": "read"}
-        self.answers = {}
+        self.answers, self.deleted = {}, False
         self.pushed = 1_780_000_000
         if not path.exists():
             git(path.parent, "init", "-q", "--bare", "--template=", "-b", "main", path.name)
@@ -72,7 +72,12 @@ class Repository:
         for path, content in files.items():
             name = json.dumps(path, ensure_ascii=False).encode()
             changes += b"D %s\n" % name if content is None else b"M 100644 inline %s\n%s" % (name, _data(content))
-        sha = self._import(f"refs/heads/{branch}", message, changes, self.tip(branch) or self.tip(start))
+        sha = self._import(
+            branch if branch.startswith("refs/") else f"refs/heads/{branch}",
+            message,
+            changes,
+            self.tip(branch) or self.tip(start),
+        )
         self.answers = {question: answer for question, answer in self.answers.items() if question[0] in ("log", "diff")}
         self.pushed += 1
         if note is not None:
@@ -86,9 +91,9 @@ class Repository:
         """Begin a force-push: the next commit to the branch follows `start`."""
         self.git("update-ref", f"refs/heads/{branch}", self.tip(start))
 
-    def add_note(self, sha, note):
+    def add_note(self, sha, note, ref=NOTES):
         content = json.dumps(note) if isinstance(note, dict) else note
-        self._import(NOTES, "Add a note", b"N inline %s\n%s" % (sha.encode(), _data(content)), self.tip(NOTES))
+        self._import(ref, "Add a note", b"N inline %s\n%s" % (sha.encode(), _data(content)), self.tip(ref))
 
     def clone(self, directory, url, branch):
         """Make a user's checkout. Its remote names the fake, and git reaches the repository by path."""
@@ -96,11 +101,11 @@ class Repository:
         git(directory.parent, "clone", "-q", "--no-local", "-b", branch, self.path, directory)
         git(directory, "remote", "set-url", "origin", address)
         git(directory, "config", f"url.{self.path}.insteadOf", address)
-        git(directory, "fetch", "-q", "origin", "refs/notes/*:refs/notes/*")
+        git(directory, "fetch", "-q", "origin", "refs/notes/*:refs/notes/*", "refs/entire/*:refs/entire/*")
         return directory
 
-    def open_pull(self, branch, body="", base="main", number=None):
-        pull = Pull(self, number or len(self.pulls) + 1, branch, base, [(body, AUTHOR)])
+    def open_pull(self, branch, body="", base="main", number=None, fork=None):
+        pull = Pull(self, number or len(self.pulls) + 1, branch, base, [(body, AUTHOR)], fork=fork)
         pull.follow()
         self.pulls[pull.number] = pull
         return pull
@@ -134,7 +139,9 @@ class Pull:
     title: str = "Retry payments"
     author: tuple = AUTHOR
     state: str = "OPEN"
-    from_fork: bool = False
+    fork: Repository | None = None
+    merge_commit: str | None = None
+    replaced: list = field(default_factory=list)
     history_lag: int = 0
     head: str = ""
     base: str = ""
@@ -150,7 +157,7 @@ class Pull:
 
     @property
     def label(self):
-        return f"{self.repository.full_name.split('/')[0]}:{self.branch}"
+        return f"{(self.fork or self.repository).full_name.split('/')[0]}:{self.branch}"
 
     @property
     def app_comments(self):
@@ -184,7 +191,12 @@ class Pull:
 
     def follow(self):
         """Take up the branches' tips, as GitHub does on a push or a change of base."""
-        self.head, self.base = self.repository.tip(self.branch), self.repository.tip(self.base_branch)
+        if self.fork:
+            self.repository.git("fetch", "-q", self.fork.path, self.branch)
+        before, self.head = self.head, (self.fork or self.repository).tip(self.branch)
+        self.base, self.repository.answers = self.repository.tip(self.base_branch), {}
+        if before and self.repository.git("merge-base", "--is-ancestor", before, self.head, check=False) is None:
+            self.replaced.append(before)
         self.repository.git("update-ref", f"refs/pull/{self.number}/head", self.head)
         self.updated = time.time()
 

@@ -7,9 +7,11 @@ from agentnote_core.git.mirror import Mirror
 from agentnote_core.github.pulls import PullRequest, Snapshot
 from agentnote_core.provenance.model import Commit
 from agentnote_core.publishing.model import Page
-from agentnote_core.report.model import Report
-from agentnote_core.report.paths import marked_generated
-from agentnote_core.store.pulls import StoredPull
+from agentnote_core.report.model import Report, marked_generated
+from agentnote_core.store.pulls import StoredPull, Watch
+from agentnote_core.store.repositories import StoredRepository
+from agentnote_core.store.work import Job, Kind
+from agentnote_workers.records import Lineage, RecordFinder
 from agentnote_workers.runtime import Runtime
 
 
@@ -17,7 +19,8 @@ from agentnote_workers.runtime import Runtime
 class Gathered:
     snapshot: Snapshot
     report: Report
-    notes_tip: str | None
+    watch: Watch
+    lineage: Lineage
     read_at: float
 
 
@@ -35,11 +38,13 @@ class UnreadCommitsError(Exception):
         self.page, self.cause = page, cause
 
 
-def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPull) -> Gathered:
+def gather(
+    runtime: Runtime, repository: StoredRepository, mirror: Mirror, pull: PullRequest, stored: StoredPull
+) -> Gathered:
     """Raise rather than return part of the truth: a failed read must never look like an empty result."""
     hint, read_at = stored.sighting, runtime.clock()
     is_new = hint.hinted_head != stored.synced_head
-    notes = runtime.fetches.submit(mirror.fetch_notes)
+    notes = runtime.fetches.submit(mirror.records.fetch_notes)
     hinted = runtime.fetches.submit(
         mirror.commits, pull.number, hint.hinted_head, [hint.hinted_base], expect_new=is_new
     )
@@ -50,25 +55,28 @@ def gather(runtime: Runtime, mirror: Mirror, pull: PullRequest, stored: StoredPu
         hinted.exception()
     if snapshot.full_name != pull.asked_name:
         raise RenamedError(snapshot.full_name)
+    finder = RecordFinder(runtime, repository, Job(Kind.SYNC, repository.id, pull.number), mirror, snapshot)
     try:
         if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):
             in_range = hinted.result()
         else:
             in_range = mirror.commits(pull.number, snapshot.page.head, [snapshot.base], expect_new=False)
         base, in_range = _without_base_commits(in_range, snapshot, mirror, pull.number)
-        commits = mirror.with_notes(notes.result(), in_range)
+        notes.result()
+        commits, lineage = finder.find(in_range, stored.heads, base)
     except (GitError, LimitError) as error:
         raise UnreadCommitsError(snapshot.page, error) from error
     report = Report(
         base=base,
         head=snapshot.page.head,
-        commits=commits,
+        commits=tuple(commits),
         repo_url=snapshot.repo_url,
         sizes=snapshot.sizes,
-        marked_generated=marked_generated(snapshot.gitattributes, {path for c in commits for path in c.paths}),
+        marked_generated=marked_generated(commits, snapshot.exclusions),
         from_fork=snapshot.from_fork,
+        fork_problem=finder.fork_problem,
     )
-    return Gathered(snapshot, report, notes.result(), read_at)
+    return Gathered(snapshot, report, finder.watch, lineage, read_at)
 
 
 def _without_base_commits(

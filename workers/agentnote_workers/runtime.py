@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from agentnote_core.errors import SettingsError
 from agentnote_core.git.mirror import Mirror
 from agentnote_core.git.remote import Remote
 from agentnote_core.github.app import App, Client
-from agentnote_core.provenance.agent_note import NOTES_REF
 from agentnote_core.recent import Recent
 from agentnote_core.settings import Credentials, Settings
 from agentnote_core.store.database import Database
@@ -46,8 +46,13 @@ class Runtime:
     def remote(self, installation_id: int, full_name: str) -> Remote:
         return Remote(f"{self.settings.github_url}/{full_name}.git", self.app.client(installation_id).token())
 
-    def notes_tip(self, repository: StoredRepository) -> str | None:
-        return self.remote(repository.installation_id, repository.full_name).tip(NOTES_REF)
+    def fork_remotes(self, repository: StoredRepository, full_name: str, is_private: bool) -> list[Remote]:
+        """Return the ways to read a fork, in order. The only token used is that of the pull request's installation."""
+        signed_in = self.remote(repository.installation_id, full_name)
+        return [signed_in] if is_private else [replace(signed_in, token=None), signed_in]
+
+    def tips(self, repository: StoredRepository) -> dict[str, str]:
+        return self.remote(repository.installation_id, repository.full_name).tips()
 
     def mirror(self, repository: StoredRepository) -> Mirror:
         return Mirror(

@@ -4,6 +4,7 @@ This is how a new installation's open pull requests are synced, and how the App 
 """
 
 from agentnote_core.errors import GitHubError
+from agentnote_core.provenance.formats import formats_in
 from agentnote_core.publishing.decision import ACTIVE_DAYS
 from agentnote_core.store import pulls, repositories, work
 from agentnote_core.store.repositories import StoredRepository
@@ -91,7 +92,7 @@ def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
             pulls.note_pull(connection, job, sighting, now, Priority.BACKGROUND if since is None else Priority.LIVE)
     learned: dict[str, object] = {"scanned_until": now - _OVERLAP, "scan_etag": etag}
     if repository.has_notes is None:
-        learned["has_notes"] = runtime.notes_tip(repository) is not None
+        learned["has_notes"] = bool(formats_in(runtime.tips(repository)))
     with runtime.database.begin() as connection:
         repositories.update_repository(connection, repository.id, **learned)
     return Outcome()

@@ -6,12 +6,11 @@ from agentnote_core.errors import GitHubError
 from agentnote_core.github.pulls import PullRequest
 from agentnote_core.publishing.decision import FIRST_REPORT_DELAY, OVERDUE_AFTER, Situation, decide, protect_author
 from agentnote_core.publishing.markup import asks_to_skip
-from agentnote_core.publishing.model import Memory, Page, Plan
-from agentnote_core.report.model import Report
-from agentnote_core.store import feedback, pulls, repositories, work
-from agentnote_core.store.work import Job, Kind, Lease, Outcome
-from agentnote_workers.gather import Gathered, RenamedError, UnreadCommitsError, gather
-from agentnote_workers.late_notes import FIRST_LOOK
+from agentnote_core.publishing.model import Memory
+from agentnote_core.store import pulls, repositories, work
+from agentnote_core.store.work import Lease, Outcome
+from agentnote_workers.gather import RenamedError, UnreadCommitsError, gather
+from agentnote_workers.keeping import forget_prompts, store_lineage, store_result
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.threads import keep_comment, store_threads
 from agentnote_workers.writing import carry_out
@@ -27,7 +26,7 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
     pull = PullRequest(runtime.client(repository), repository.id, repository.full_name, job.number)
     mirror = runtime.mirror(repository)
     try:
-        found = gather(runtime, mirror, pull, stored)
+        found = gather(runtime, repository, mirror, pull, stored)
     except RenamedError as renamed:
         with runtime.database.begin() as connection:
             repositories.update_repository(connection, repository.id, full_name=renamed.full_name)
@@ -45,10 +44,11 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
         plan = decide(replace(situation, page=page), stored.memory) if is_current else plan
 
     plan, outcome = carry_out(runtime, lease, pull, page, plan, stored.memory)
-    report = _store(runtime, lease, found, page, plan, {} if dormant else missing)
+    report = store_result(runtime, lease, stored, found, page, plan, {} if dormant else missing)
     threads = store_threads(runtime, lease, repository, found, report)
     if outcome is None and not dormant:
         outcome = keep_comment(runtime, lease, pull, found, threads, plan)
+    store_lineage(runtime, lease, mirror, found, report)
     mirror.tidy()
     if plan.needs_history:
         raise GitHubError("GitHub's edit history does not show the description's last change yet")
@@ -65,38 +65,10 @@ def _without_commits(
         if work.renew(connection, lease, runtime.clock()):
             pulls.save_memory(connection, lease.job, plan.memory)
             if asks_to_skip(page.body):
-                pulls.forget_prompts(connection, lease.job)
-                feedback.forget_prompts(connection, lease.job)
+                forget_prompts(connection, lease.job)
     if outcome is None:
         raise unread.cause
     return outcome
-
-
-def _store(
-    runtime: Runtime, lease: Lease, found: Gathered, page: Page, plan: Plan, missing: dict[str, float]
-) -> Report:
-    report = found.report
-    if not report.commits and not page.is_open:
-        # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
-        with runtime.database.begin() as connection:
-            report = pulls.load_report(connection, lease.job) or report
-    report = report.without_prompts() if asks_to_skip(page.body) else report
-    result = pulls.Result(report, found.snapshot.heading, plan.status, page.is_open, found.notes_tip, missing)
-    with runtime.database.begin() as connection:
-        now = runtime.clock()
-        if not work.renew(connection, lease, now):
-            return report
-        pulls.save_memory(connection, lease.job, plan.memory)
-        pulls.save_result(connection, lease.job, result, now)
-        if asks_to_skip(page.body):
-            feedback.forget_prompts(connection, lease.job)
-    # Apart from the above: the receiver locks these rows in the other order.
-    with runtime.database.begin() as connection:
-        learned = {"has_notes": found.notes_tip is not None, "is_private": found.snapshot.discussion.is_private}
-        repositories.update_repository(connection, lease.job.subject_id, **learned)
-        if missing:
-            work.mark_due(connection, Job(Kind.NOTES, lease.job.subject_id), now + FIRST_LOOK)
-    return report
 
 
 def _next_look(situation: Situation, memory: Memory) -> float | None:

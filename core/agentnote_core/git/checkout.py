@@ -1,17 +1,24 @@
 """Build the report from a repository on this machine, with no credentials and no network."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from agentnote_core.config import CONFIG_NAME, Config, parse_config
 from agentnote_core.errors import GitError
+from agentnote_core.git.archive import GitArchive, local_tips
 from agentnote_core.git.clone import Clone
 from agentnote_core.git.command import Git
-from agentnote_core.git.history import PLAIN_DIFF, PLAIN_LOG, attach_notes, read_commits, resolve
-from agentnote_core.provenance.agent_note import NOTES_REF
-from agentnote_core.report.model import Report, Sizes
-from agentnote_core.report.paths import marked_generated
+from agentnote_core.git.history import PLAIN_DIFF, PLAIN_LOG, read_commits
+from agentnote_core.git.patches import read_patches
+from agentnote_core.git.revisions import Revisions
+from agentnote_core.provenance.formats import NOTES_REFS, attach_records
+from agentnote_core.provenance.generated import Exclusions
+from agentnote_core.provenance.model import Commit
+from agentnote_core.provenance.reading import Edit, Repository
+from agentnote_core.report.model import Report, Sizes, marked_generated
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 # One entry of `--numstat -z`. A rename has no path there, and then its old and its new one.
@@ -28,16 +35,29 @@ class Checkout:
         base_sha, head_sha = self._required(base) if base else self._default, self._required(head)
         if base_sha is None:
             raise GitError("found no default branch to compare with; name one, as in: agentnote-app report develop")
-        commits = read_commits(self._git, head_sha, [base_sha])
-        paths = {path for commit in commits for path in commit.paths}
+        commits, exclusions = read_commits(self._git, head_sha, [base_sha]), self._exclusions
         return Report(
             base=base_sha,
             head=head_sha,
-            commits=attach_notes(self._git, resolve(self._git, NOTES_REF), commits),
+            commits=tuple(self.with_records(commits)),
             repo_url=next((r.web_address for r in Clone(self._git.directory).remotes() if r.name == "origin"), None),
             sizes=self._sizes(base_sha, head_sha),
-            marked_generated=marked_generated(self._default_branch_file("", re.compile(r"\.gitattributes")), paths),
+            marked_generated=marked_generated(commits, exclusions),
         )
+
+    def with_records(self, commits: Sequence[Commit]) -> list[Commit]:
+        def edits(shas: Sequence[str]) -> dict[str, dict[str, Edit]]:
+            patches = read_patches(Revisions(self._git, lambda objects, are_blobs: None), shas)
+            return {sha: patch.edits for sha, patch in patches.items()}
+
+        archive = GitArchive(self._git, {}, lambda refs: local_tips(self._git, refs), lambda blobs: None)
+        archive.tips(NOTES_REFS)
+        return attach_records(commits, Repository(archive, edits, self._exclusions))
+
+    @cached_property
+    def _exclusions(self) -> Exclusions:
+        names = (re.compile(re.escape(name)) for name in (".gitattributes", ".agentnoteignore"))
+        return Exclusions(*(self._default_branch_file("", name) for name in names))
 
     def config(self) -> Config:
         return parse_config(self._default_branch_file(".github/", CONFIG_NAME))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentnote_core.errors import GitError, RemoteError
+from agentnote_core.errors import GitError, NoMatchError, RemoteError
 from agentnote_core.redaction import redact
 
 TIME_LIMIT = 600
@@ -44,9 +44,11 @@ class Git:
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
             raise RemoteError(f"git {arguments[0]} took longer than {TIME_LIMIT} s") from None
+        if process.returncode == 1 and not errors:
+            raise NoMatchError(f"git {arguments[0]} found nothing")
         if process.returncode:
             reason = " ".join(redact(errors.decode(errors="replace")).split())[-400:]
-            raise GitError(f"git {arguments[0]} failed: {reason}")
+            raise GitError(f"git {arguments[0]} failed: {reason or f'status {process.returncode}'}")
         return output
 
     def text(self, *arguments: str) -> str:

@@ -1,6 +1,6 @@
 """Read many objects with one git process."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from agentnote_core.errors import GitError
 from agentnote_core.git.command import Git
@@ -15,6 +15,15 @@ def object_sizes(git: Git, names: Collection[str]) -> dict[str, int]:
         return {}
     rows = git.run("cat-file", "--batch-check=%(objectsize)", stdin=as_lines(names)).splitlines()
     return {name: int(row) for name, row in zip(names, rows, strict=True) if row.isdigit()}
+
+
+def obtain_blobs(git: Git, blobs: Collection[str], fetch: Callable[[Collection[str]], None]) -> dict[str, int]:
+    """Fetch, in one batch, those that a partial clone lacks. Return the size of each."""
+    sizes = object_sizes(git, blobs)
+    if missing := [blob for blob in blobs if blob not in sizes]:
+        fetch(missing)
+        sizes |= object_sizes(git, missing)
+    return sizes
 
 
 def read_blobs(git: Git, blobs: Collection[str]) -> dict[str, bytes]:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from agentnote_core.errors import GitError, LimitError, RemoteError
+from agentnote_core.errors import GitError, LimitError, NoMatchError, RemoteError
 from agentnote_core.git.changes import RAW, FileChange, parse_changes
 from agentnote_core.git.command import Git
 from agentnote_core.git.history import PLAIN_LOG
-from agentnote_core.git.objects import list_blobs, object_sizes, read_blobs
+from agentnote_core.git.objects import list_blobs, object_sizes, obtain_blobs, read_blobs
+from agentnote_core.review.files import Blamed
 from agentnote_core.review.lines import LineMap, split_lines
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -22,12 +23,12 @@ Fetch = Callable[[Collection[str], bool], None]
 
 _SHA = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _GONE = re.compile(r"not our ref|unadvertised object")
-_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)$(?s:.*?)^filename (.*)$", re.MULTILINE)
 
 
 class Revisions:
     def __init__(self, git: Git, fetch: Fetch) -> None:
-        self._git, self._fetch = git, fetch
+        self.git, self._fetch = git, fetch
         self._blobs: dict[tuple[str, str], str | None] = {}
         self._lines: dict[str | None, list[str] | None] = {None: None}
         self._maps: dict[tuple[str | None, str | None], LineMap] = {}
@@ -36,16 +37,14 @@ class Revisions:
     def available(self, commits: Iterable[str]) -> set[str]:
         """A force-pushed commit can still be fetched by its id, until GitHub collects it."""
         wanted = sorted(set(filter(_SHA.fullmatch, commits)))
-        present = set(object_sizes(self._git, wanted))
+        present = set(object_sizes(self.git, wanted))
         return present | self._fetch_those_left([commit for commit in wanted if commit not in present])
 
     def merge_base(self, one: str, other: str) -> str | None:
         try:
-            return self._git.text("merge-base", "--end-of-options", one, other)
-        except GitError as error:
-            if str(error).endswith("failed: "):  # Git's way of saying that there is none.
-                return None
-            raise
+            return self.git.text("merge-base", "--end-of-options", one, other)
+        except NoMatchError:
+            return None
 
     def load(self, files: Iterable[tuple[str, str]]) -> None:
         by_commit: dict[str, set[str]] = defaultdict(set)
@@ -77,16 +76,16 @@ class Revisions:
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Compare two trees. Past a limit, only a rename that left the content alone is seen as one."""
         compare = ("diff-tree", "-r", *RAW)
-        exact = parse_changes(self._git.run(*compare, "--no-renames", old, new))
+        exact = parse_changes(self.git.run(*compare, "--no-renames", old, new))
         gone, added = ([change for change in exact if change.status == status] for status in "DA")
         if not gone or not added:
             return exact
         if len(gone) + len(added) > MAX_RENAME_CANDIDATES:
-            return parse_changes(self._git.run(*compare, "-M100%", old, new))
+            return parse_changes(self.git.run(*compare, "-M100%", old, new))
         self.obtain({blob for change in gone + added for blob in change.blobs})
-        return parse_changes(self._git.run(*compare, "-M", old, new))
+        return parse_changes(self.git.run(*compare, "-M", old, new))
 
-    def blame(self, base: str, head: str, paths: Iterable[str]) -> dict[str, list[str]]:
+    def blame(self, base: str, head: str, paths: Iterable[str]) -> dict[str, list[Blamed]]:
         texts = [path for path in sorted(paths) if self.lines(head, path)]
         if not texts:
             return {}
@@ -96,14 +95,10 @@ class Revisions:
 
     def obtain(self, blobs: Collection[str]) -> dict[str, int]:
         """Make sure of these blobs, and return their sizes."""
-        sizes = object_sizes(self._git, blobs)
-        if missing := [blob for blob in blobs if blob not in sizes]:
-            self._fetch(missing, True)
-            sizes |= object_sizes(self._git, missing)
-        return sizes
+        return obtain_blobs(self.git, blobs, lambda missing: self._fetch(missing, True))
 
     def _locate(self, commit: str, paths: set[str]) -> dict[str, str]:
-        return list_blobs(self._git, commit, paths)
+        return list_blobs(self.git, commit, paths)
 
     def _blob(self, commit: str, path: str) -> str | None:
         if (commit, path) not in self._blobs:
@@ -117,7 +112,7 @@ class Revisions:
         if self._room < 0:
             raise LimitError(f"the commented files are larger than {MAX_TOTAL_BYTES >> 20} MiB in all")
         self._lines |= dict.fromkeys(blobs)
-        for blob, content in read_blobs(self._git, small).items():
+        for blob, content in read_blobs(self.git, small).items():
             self._keep(blob, content)
 
     def _keep(self, blob: str, content: bytes) -> None:
@@ -139,7 +134,7 @@ class Revisions:
         """Return what blame will read: each version of the files, and where one was added, what it may have been."""
         options = (*PLAIN_LOG, *RAW, "--no-renames", "--topo-order", "-m", "--format=%x00%x00")
         blobs: set[str] = set()
-        for commit in self._git.run("log", *options, f"{base}..{head}", "--").split(b"\0\0\0"):
+        for commit in self.git.run("log", *options, f"{base}..{head}", "--").split(b"\0\0\0"):
             changes = parse_changes(commit + b"\0")
             gone = [change.path for change in changes if change.status == "D"]
             if len(gone) <= MAX_RENAME_CANDIDATES and any(c.status == "A" and c.path in paths for c in changes):
@@ -147,11 +142,19 @@ class Revisions:
             blobs.update(blob for change in changes if change.path in paths for blob in change.blobs)
         return blobs
 
-    def _blame(self, base: str, head: str, path: str) -> list[str]:
+    def _blame(self, base: str, head: str, path: str) -> list[Blamed]:
         """A file that cannot be blamed loses its prompts, and nothing else."""
-        commits: dict[int, str] = {}
         with suppress(GitError):
-            options = ("--incremental", "--no-textconv", "--ignore-revs-file=")
-            for sha, line, length in _BLAMED.findall(self._git.run("blame", *options, f"{base}..{head}", "--", path)):
-                commits |= dict.fromkeys(range(int(line), int(line) + int(length)), sha.decode())
-        return [commits[line] for line in sorted(commits)]
+            return blame_lines(self.git, [f"{base}..{head}"], path)
+        return []
+
+
+def blame_lines(git: Git, arguments: Sequence[str], path: str) -> list[Blamed]:
+    output = git.run("blame", "--incremental", "--no-textconv", "--ignore-revs-file=", *arguments, "--", path)
+    lines: dict[int, Blamed] = {}
+    for sha, then, now, length, name in _BLAMED.findall(output):
+        # Git quotes an unusual name as C does.
+        name = name[1:-1].decode("unicode_escape").encode("latin-1") if name.startswith(b'"') else name
+        commit, old_path = sha.decode(), name.decode(errors="replace")
+        lines |= {int(now) + step: Blamed(commit, old_path, int(then) + step) for step in range(int(length))}
+    return [lines[line] for line in sorted(lines)]

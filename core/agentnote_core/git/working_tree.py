@@ -20,9 +20,9 @@ class WorkingTree(Revisions):
         # A copy of the index that also names the untracked files lets git see a move that was never staged.
         with tempfile.TemporaryDirectory() as folder:
             index, scratch = Path(folder, "index"), {"GIT_INDEX_FILE": f"{folder}/index"}
-            shutil.copy2(self._git.directory / self._git.text("rev-parse", "--git-path", "index"), index)
-            self._git.run("add", "--intent-to-add", "--ignore-errors", "--", ".", extra=scratch)
-            changes = parse_changes(self._git.run("diff", *PLAIN_DIFF, *RAW, "-M", old, "--", extra=scratch))
+            shutil.copy2(self.git.directory / self.git.text("rev-parse", "--git-path", "index"), index)
+            self.git.run("add", "--intent-to-add", "--ignore-errors", "--", ".", extra=scratch)
+            changes = parse_changes(self.git.run("diff", *PLAIN_DIFF, *RAW, "-M", old, "--", extra=scratch))
         wanted = set(paths)
         return {
             change.old_path: change.path for change in changes if change.status == "R" and change.old_path in wanted
@@ -33,9 +33,9 @@ class WorkingTree(Revisions):
             return super()._locate(commit, paths)
         found = {}
         for path in paths:
-            file = self._git.directory / path
+            file = self.git.directory / path
             # A link could lead to a secret outside the checkout. As in git, its content is where it points.
-            if not file.parent.resolve().is_relative_to(self._git.directory.resolve()):
+            if not file.parent.resolve().is_relative_to(self.git.directory.resolve()):
                 continue
             if file.is_symlink():
                 content = bytes(file.readlink())

@@ -9,6 +9,9 @@ from agentnote_core.config import CONFIG_NAME, CONFIG_PATH, Config, parse_config
 from agentnote_core.errors import NotFoundError
 from agentnote_core.github.access import Access
 from agentnote_core.github.discussion import COMMENT, PAGE_INFO, REVIEW, THREAD, nodes, read_discussion
+from agentnote_core.github.payloads import Repository
+from agentnote_core.provenance.carrying import MOST_HEADS
+from agentnote_core.provenance.generated import Exclusions
 from agentnote_core.publishing.model import Editor, OwnComment, Page, Revision, Write
 from agentnote_core.redaction import redact
 from agentnote_core.report.model import Heading, Sizes
@@ -39,8 +42,12 @@ _PULL = _query(
     f"""databaseId nameWithOwner url isPrivate
         config: object(expression: $config) {{ {_BLOB} }}
         attributes: object(expression: "HEAD:.gitattributes") {{ {_BLOB} }}
+        ignore: object(expression: "HEAD:.agentnoteignore") {{ {_BLOB} }}
         folder: object(expression: "HEAD:.github") {{ ... on Tree {{ entries {{ name }} }} }}""",
-    f"""title updatedAt author {{ login }} headRefName headRepository {{ nameWithOwner }}
+    f"""title updatedAt author {{ login }} headRefName mergeCommit {{ oid }}
+        headRepository {{ databaseId nameWithOwner isPrivate }}
+        timelineItems(last: {MOST_HEADS}, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{
+          nodes {{ ... on HeadRefForcePushedEvent {{ beforeCommit {{ oid }} }} }} }}
         body state headRefOid baseRefOid isCrossRepository baseRef {{ target {{ oid }} }} {" ".join(map(_list, _LISTS))}
         userContentEdits(first: 30) @include(if: $history) {{ nodes {{ diff editor {{ __typename login }} }} }}""",
 )
@@ -59,9 +66,14 @@ class Snapshot:
     page: Page
     sizes: Sizes
     config: Config
-    gitattributes: str
+    exclusions: Exclusions
     heading: Heading
     discussion: Discussion
+    fork: Repository | None
+    """None if the branch is in this repository, or its fork is deleted or hidden from us."""
+    replaced_heads: tuple[str, ...]
+    """The heads that force-pushes replaced, oldest first."""
+    merge_commit: str | None
 
 
 class PullRequest:
@@ -92,7 +104,7 @@ class PullRequest:
                 all_files=bool(pull["files"]) and len(files) >= pull["files"]["totalCount"],
             ),
             config=_config(repository["config"]),
-            gitattributes=(repository["attributes"] or {}).get("text") or "",
+            exclusions=Exclusions(*((repository[name] or {}).get("text") or "" for name in ("attributes", "ignore"))),
             heading=Heading(
                 title=redact(pull["title"]),
                 author=(pull["author"] or {}).get("login"),
@@ -102,6 +114,9 @@ class PullRequest:
                 updated_at=datetime.fromisoformat(pull["updatedAt"]).timestamp(),
             ),
             discussion=read_discussion(self._client, pull, repository["isPrivate"]),
+            fork=_fork(pull["headRepository"]) if pull["isCrossRepository"] else None,
+            replaced_heads=tuple(old["oid"] for node in nodes(pull, "timelineItems") if (old := node["beforeCommit"])),
+            merge_commit=pull["mergeCommit"]["oid"] if pull["mergeCommit"] else None,
         )
 
     def is_still(self, page: Page, write: Write) -> bool:
@@ -171,6 +186,12 @@ class PullRequest:
         if actor is None or actor["__typename"] != "Bot":
             return "person"
         return "us" if self._client.is_our_bot(actor["login"]) else "bot"
+
+
+def _fork(node: dict[str, Any] | None) -> Repository | None:
+    return (
+        Repository(id=node["databaseId"], full_name=node["nameWithOwner"], private=node["isPrivate"]) if node else None
+    )
 
 
 def _config(blob: dict[str, Any] | None) -> Config:

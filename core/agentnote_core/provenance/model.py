@@ -1,11 +1,13 @@
 """The values that every record format is read into. All text in them is already redacted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agentnote_core.provenance.generated import looks_generated
 
 Method = Literal["line", "file", "mixed", "none"]
+Rule = Literal["patch", "session", "squash"]
+Writer = Literal["ai", "human", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,9 @@ class Lines:
     ai_added: int
     total_added: int
     deleted: int
+
+    def __add__(self, other: "Lines") -> "Lines":
+        return Lines(self.ai_added + other.ai_added, self.total_added + other.total_added, self.deleted + other.deleted)
 
 
 @dataclass(frozen=True)
@@ -25,11 +30,22 @@ class Attribution:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """Who wrote some of the lines that a commit added, counted in the file as of that commit."""
+
+    start: int
+    end: int
+    by_ai: bool
+    session: str | None = None
+
+
+@dataclass(frozen=True)
 class RecordedFile:
     path: str
     by_ai: bool
     generated: bool = False
     ai_ratio_excluded: bool = False
+    claims: tuple[Claim, ...] = ()
 
     @property
     def eligible(self) -> bool:
@@ -63,6 +79,8 @@ class Interaction:
     contexts: tuple[Context, ...] = ()
     selection: Selection | None = None
     line_stats: dict[str, dict[str, int]] | None = None
+    session: str | None = None
+    """Ties the prompt to the claims of the same session."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +96,21 @@ class Record:
     files: tuple[RecordedFile, ...]
     interactions: tuple[Interaction, ...]
     attribution: Attribution
+    sources: tuple[str, ...] = ()
+    """The formats that it was read from."""
+    rest_is_human: bool = False
+    """Whether the recorder says that a person wrote what the agent did not. Otherwise that is unknown."""
+    ongoing: str | None = None
+    """Where no prompt is new, the earlier one that the agent was still working on."""
 
     @property
     def eligible_files(self) -> list[RecordedFile]:
         return [file for file in self.files if file.eligible]
+
+    def writer_of(self, file: RecordedFile) -> Writer:
+        if file.by_ai:
+            return "ai"
+        return "human" if file.claims or (self.rest_is_human and self.attribution.method != "none") else "unknown"
 
 
 @dataclass(frozen=True)
@@ -93,14 +122,36 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A recorder's trailer, which promises a record."""
+
+    source: str
+    id: str
+
+
+@dataclass(frozen=True)
+class Carried:
+    """Where the record of a rewritten commit comes from."""
+
+    sources: tuple[str, ...]
+    """The commits that were recorded."""
+    by: Rule
+    unrecorded: int = 0
+    """How many of the squashed commits had no record."""
+
+
+@dataclass(frozen=True)
 class Commit:
     sha: str
     subject: str
     changes: tuple[Change, ...] = ()
     is_merge: bool = False
-    session_id: str | None = None
-    """From the recorder's trailer, which promises a note."""
+    authored_at: int = 0
+    links: tuple[Link, ...] = ()
+    marks: tuple[str, ...] = ()
+    """The agents that its author or its message says took part."""
     record: Record | None = None
+    carried: Carried | None = None
     damage: str | None = None
     """Why the commit's note could not be read."""
 
@@ -110,10 +161,13 @@ class Commit:
 
     @property
     def awaits_note(self) -> bool:
-        return self.session_id is not None and self.record is None and self.damage is None
+        return bool(self.links) and self.record is None and self.damage is None
 
     @property
     def paths(self) -> list[str]:
         """Every path that git or the record names."""
         recorded = [file.path for file in self.record.files] if self.record else []
         return list(dict.fromkeys([change.path for change in self.changes] + recorded))
+
+    def without_prompts(self) -> "Commit":
+        return replace(self, record=replace(self.record, interactions=(), ongoing=None)) if self.record else self

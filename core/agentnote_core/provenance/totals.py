@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentnote_core.provenance.model import Attribution, Lines, Record
+from agentnote_core.provenance.model import Attribution, Lines, Record, RecordedFile
 
 UNKNOWN = Attribution(0, "none")
 
@@ -15,17 +15,20 @@ def combine(records: Sequence[Record]) -> Attribution:
         return UNKNOWN
     if methods == {"line"}:
         counts = [record.attribution.lines for record in measured if record.attribution.lines]
-        lines = Lines(
-            sum(count.ai_added for count in counts),
-            sum(count.total_added for count in counts),
-            sum(count.deleted for count in counts),
-        )
-        return Attribution(_divide(100 * lines.ai_added, lines.total_added), "line", lines)
+        return by_lines(sum(counts[1:], counts[0]))
     files = [file for record in measured for file in record.eligible_files]
     if methods == {"file"}:
-        return Attribution(_divide(100 * sum(file.by_ai for file in files), len(files)), "file")
+        return by_files(files)
     weighted = sum(record.attribution.ai_ratio * len(record.eligible_files) for record in measured)
     return Attribution(_divide(weighted, len(files)), "mixed")
+
+
+def by_lines(lines: Lines) -> Attribution:
+    return Attribution(_divide(100 * lines.ai_added, lines.total_added), "line", lines)
+
+
+def by_files(files: Sequence[RecordedFile]) -> Attribution:
+    return Attribution(_divide(100 * sum(file.by_ai for file in files), len(files)), "file")
 
 
 def is_measured(attribution: Attribution) -> bool:

@@ -52,7 +52,7 @@ def _decide(situation: Situation, memory: Memory) -> Plan:
         return Plan(f"Not written: inactive for over {ACTIVE_DAYS} days when the App first saw it.", memory)
     if config.pr_output == "none":
         return withdraw_report(page, memory, f"Not written: {CONFIG_PATH} sets pr_output to none.")
-    if not report.has_evidence:
+    if not report.has_recorder:
         return withdraw_report(page, memory, "Not written: nothing was recorded for these commits.")
     if not report.records and waited is not None and waited < FIRST_REPORT_DELAY:
         return Plan("Not written yet: waiting for the commits' notes to be pushed.", memory)

@@ -85,8 +85,7 @@ def _edited_by_hand(story: Story, changed: list[str], most: int) -> Iterator[str
     by_agent: set[str] = set()
     by_hand: set[str] = set()
     for record in story.report.records:
-        if record.attribution.method != "none":
-            by_hand |= by_agent & {file.path for file in record.eligible_files if not file.by_ai}
+        by_hand |= by_agent & {file.path for file in record.eligible_files if record.writer_of(file) == "human"}
         by_agent |= {file.path for file in record.files if file.by_ai}
     slight = (Kind.GENERATED, Kind.LOCK)
     if paths := [path for path in changed if path in by_hand and story.weights.kinds[path] not in slight]:

@@ -77,7 +77,9 @@ def _commit_line(commit: Commit, story: Story) -> str:
     if commit.sha in report.sizes.commits:
         facts.append(count(report.sizes.commits[commit.sha], "line"))
     if not commit.record:
-        facts.append("no record")
+        facts.append("no record, though an agent took part" if commit.marks else "no record")
+    if commit.carried:
+        facts.append("record carried over a rewrite")
     return f"- Commit: {commit.short} {span(commit.subject, 120)}" + (f" ({', '.join(facts)})" if facts else "")
 
 

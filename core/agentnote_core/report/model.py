@@ -1,7 +1,9 @@
 """The one result that every view of a pull request renders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from agentnote_core.provenance.generated import Exclusions
 from agentnote_core.provenance.model import Agent, Attribution, Commit, Record
 from agentnote_core.provenance.totals import combine
 
@@ -40,6 +42,8 @@ class Report:
     marked_generated: tuple[str, ...] = ()
     """Changed paths that the default branch marks `linguist-generated`."""
     from_fork: bool = False
+    fork_problem: str | None = None
+    """Why the fork's records could not be read."""
 
     @property
     def records(self) -> list[Record]:
@@ -54,9 +58,18 @@ class Report:
         return list(dict.fromkeys(agent for record in self.records for agent in record.agents))
 
     @property
-    def has_evidence(self) -> bool:
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for record in self.records for source in record.sources))
+
+    @property
+    def has_recorder(self) -> bool:
         """Whether a recorder was at work, even if its notes are late or damaged."""
-        return any(commit.record or commit.damage or commit.session_id for commit in self.commits)
+        return any(commit.record or commit.damage or commit.links for commit in self.commits)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether anything says that an agent took part."""
+        return self.has_recorder or any(commit.marks for commit in self.commits)
 
     @property
     def coverage(self) -> str:
@@ -64,8 +77,8 @@ class Report:
         return f"{len(self.records)} of {total} commit{'' if total == 1 else 's'} recorded"
 
     def without_prompts(self) -> "Report":
-        commits = (
-            replace(commit, record=replace(commit.record, interactions=())) if commit.record else commit
-            for commit in self.commits
-        )
-        return replace(self, commits=tuple(commits))
+        return replace(self, commits=tuple(commit.without_prompts() for commit in self.commits))
+
+
+def marked_generated(commits: Sequence[Commit], exclusions: Exclusions) -> tuple[str, ...]:
+    return tuple(sorted(exclusions.generated({path for commit in commits for path in commit.paths})))

@@ -1,7 +1,6 @@
 """What a path tells about a file: its kind, and the part of the repository it belongs to."""
 
 import re
-from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
 
@@ -81,23 +80,3 @@ def module_of(path: str) -> str:
     while depth < len(folders) and folders[depth - 1] in _CONTAINERS:
         depth += 1
     return "/".join(folders[:depth])
-
-
-def marked_generated(gitattributes: str, paths: Iterable[str]) -> tuple[str, ...]:
-    """Return the paths that a `.gitattributes` file marks `linguist-generated`."""
-    rules = []
-    for pattern, *attributes in filter(None, map(str.split, gitattributes.removeprefix("\ufeff").splitlines())):
-        for attribute in attributes:
-            # In this file, unlike .gitignore, a pattern cannot be negated and a folder's does not reach its files.
-            if "linguist-generated" in attribute and pattern[0] not in "#!" and not pattern.endswith("/"):
-                is_set = attribute.lower() in ("linguist-generated", "linguist-generated=true")
-                rules.append(pattern if is_set else f"!{pattern}")
-    if not rules:
-        return ()
-    from pathspec import PathSpec  # Most repositories have no such rule and need not pay for the import.
-
-    try:
-        spec = PathSpec.from_lines("gitignore", rules)
-    except ValueError:
-        return ()
-    return tuple(sorted(set(spec.match_files(paths))))

@@ -1,9 +1,9 @@
 """What was asked for one file of one commit, and how closely the record ties the two."""
 
-from collections.abc import Set
+from collections.abc import Collection
 from typing import Literal
 
-from agentnote_core.provenance.model import Commit
+from agentnote_core.provenance.model import Claim, Commit
 from agentnote_core.report.model import Report
 from agentnote_core.report.prompts import Shape, excerpt
 from agentnote_core.report.requests import Turn, is_tellable, rank_requests, trace_turns
@@ -13,14 +13,34 @@ _MOST_PROMPTS = 3
 _PROMPT_LENGTH = 500
 
 
-def reasons_for(commit: Commit, paths: Set[str]) -> tuple[Literal["file", "commit"] | None, tuple[str, ...]]:
-    """Return the prompts that edited the file, or else the commit's likeliest."""
+Evidence = Literal["line", "file", "commit"]
+
+
+def turns_for(commit: Commit, path: str, lines: Collection[int] = ()) -> tuple[Evidence | None, list[Turn]]:
+    """Return the turns of the session that wrote the lines, or that edited the file, or else the likeliest."""
     alone = Report("", commit.sha, (commit,))
     turns = trace_turns(alone, weigh(alone))
-    if touching := [turn for turn in turns if is_tellable(turn) and not paths.isdisjoint(turn.files)]:
-        return "file", tuple(map(_told, touching[-_MOST_PROMPTS:]))
+    sessions = {claim.session for claim in claims_on(commit, path, lines) if claim.by_ai}
+    of_lines = [turn for turn in turns if turn.interaction.session in sessions - {None} and is_tellable(turn)]
+    touching = [turn for turn in of_lines or turns if is_tellable(turn) and path in turn.files]
+    if of_lines or touching:
+        return "line" if of_lines else "file", (touching or of_lines)[-_MOST_PROMPTS:]
     likeliest = sorted(rank_requests(turns)[:_MOST_PROMPTS], key=lambda turn: turn.order)
-    return "commit" if likeliest else None, tuple(map(_told, likeliest))
+    return "commit" if likeliest else None, likeliest
+
+
+def reasons_for(commit: Commit, path: str, lines: Collection[int] = ()) -> tuple[Evidence | None, tuple[str, ...]]:
+    evidence, turns = turns_for(commit, path, lines)
+    if not turns and commit.record and commit.record.ongoing:
+        return "commit", (excerpt(commit.record.ongoing, _PROMPT_LENGTH),)
+    return evidence, tuple(map(_told, turns))
+
+
+def claims_on(commit: Commit, path: str, lines: Collection[int]) -> list[Claim]:
+    claims = (
+        (claim for file in commit.record.files if file.path == path for claim in file.claims) if commit.record else ()
+    )
+    return [claim for claim in claims if any(claim.start <= line <= claim.end for line in lines)]
 
 
 def _told(turn: Turn) -> str:

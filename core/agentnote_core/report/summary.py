@@ -1,5 +1,7 @@
 """The visible opening of the report, for people and for tools that strip HTML comments."""
 
+from collections.abc import Callable
+
 from agentnote_core.provenance.model import Agent
 from agentnote_core.provenance.totals import is_measured
 from agentnote_core.report.focus import review_focus
@@ -14,7 +16,9 @@ _REQUESTS = 3
 _LARGE_SHARE = 0.2
 _POINTS = 5
 _MAX_AGENTS = 12
-_AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
+_AGENT_NAMES = {"claude": "Claude Code", "gemini": "Gemini CLI"} | {
+    name: name.capitalize() for name in ("aider", "amp", "codex", "copilot", "cursor", "devin", "factory", "jules")
+}
 
 
 def what_was_asked(story: Story) -> str:
@@ -57,9 +61,15 @@ def totals(report: Report) -> str:
             )
         else:
             facts.append("the mean of line and file estimates, weighted by files")
-    line = f"**Total AI Ratio:** {ratio} · {' · '.join(facts)}"
-    agents = _agents(report.agents)
-    return f"{line}\n**Model:** {agents}" if agents else line
+        if attribution.ai_ratio < 100 and not all(record.rest_is_human for record in measured):
+            facts.append("the rest is not known to be a person's")
+    lines = {"Total AI Ratio": " · ".join([ratio, *facts]), "Model": _agents(report.agents)}
+    lines["Source"] = ", ".join(report.sources)
+    return "\n".join(f"**{name}:** {text}" for name, text in lines.items() if text)
+
+
+def agent_name(name: str, quote: Callable[[str], str] = str) -> str:
+    return _AGENT_NAMES.get(name) or quote(name)
 
 
 def bar(percent: int, cells: int) -> str:
@@ -71,7 +81,7 @@ def _agents(agents: list[Agent]) -> str:
     with_model = {agent.name for agent in agents if agent.model}
     named = []
     for agent in agents[:_MAX_AGENTS]:
-        name = (_AGENT_NAMES.get(agent.name) or span(agent.name, 40)) if agent.name else None
+        name = agent_name(agent.name, lambda other: span(other, 40)) if agent.name else None
         if agent.model:
             named.append(span(agent.model, 60) + (f" ({name})" if name else ""))
         elif agent.name not in with_model:

@@ -21,7 +21,7 @@ REASONS: dict[Reason, str] = {
 }
 
 _EVIDENCE = {
-    "line": "the record ties this prompt to these lines",
+    "line": "the record ties these lines to this conversation",
     "file": "the record ties it to this file, not to these lines",
     "commit": "the record ties it to the commit only",
 }

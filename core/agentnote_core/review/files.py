@@ -1,9 +1,17 @@
 """What placing a thread needs to know of a repository."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from agentnote_core.review.lines import LineMap
+
+
+class Blamed(NamedTuple):
+    """The commit that last changed a line, and where the line was in that commit."""
+
+    sha: str
+    path: str
+    line: int
 
 
 class Files(Protocol):
@@ -25,5 +33,5 @@ class Files(Protocol):
     def renames(self, old: str, new: str, paths: Iterable[str]) -> dict[str, str]:
         """Return the new names of those of the paths that were renamed."""
 
-    def blame(self, base: str, head: str, paths: Iterable[str]) -> dict[str, list[str]]:
-        """Return, for each file that can be blamed, the commit that last changed each line."""
+    def blame(self, base: str, head: str, paths: Iterable[str]) -> dict[str, list[Blamed]]:
+        """Return each line of each file that can be blamed."""

@@ -1,14 +1,14 @@
 """Join threads to the pull request's commits: who wrote the lines, what was asked, and what has answered since."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from agentnote_core.provenance.model import Commit
 from agentnote_core.report.model import Report
 from agentnote_core.report.prompts import REVIEW_LINK
-from agentnote_core.report.reasons import reasons_for
+from agentnote_core.report.reasons import Evidence, claims_on, reasons_for
 from agentnote_core.review.files import Files
 from agentnote_core.review.model import CommitName, Item, Origin, Thread
 
@@ -35,25 +35,27 @@ def trace_commits(threads: Sequence[Thread], files: Files, report: Report) -> li
         if thread.line is None or thread.side == "LEFT":
             return thread
         start = thread.start_line if thread.start_side == "RIGHT" and thread.start_line else thread.line
-        writers = Counter(sha for sha in blamed.get(thread.path, [])[start - 1 : thread.line] if sha in commits)
-        return replace(thread, origin=Origin(_name(commits[writers.most_common(1)[0][0]]))) if writers else thread
+        written = [line for line in blamed.get(thread.path, [])[start - 1 : thread.line] if line.sha in commits]
+        shares = Counter(line.sha for line in written)
+        most = max(written, key=lambda line: shares[line.sha], default=None)
+        return replace(thread, origin=Origin(_name(commits[most.sha]), most.path, most.line)) if most else thread
 
     return list(map(trace, threads))
 
 
 def add_prompts(threads: Sequence[Thread], report: Report) -> list[Thread]:
     commits = {commit.sha: commit for commit in report.commits}
-    found: dict[tuple[str, str], Origin] = {}
+    found: dict[Hashable, tuple[Evidence | None, tuple[str, ...]]] = {}
 
     def with_prompts(thread: Thread) -> Thread:
-        if thread.origin is None or thread.origin.commit.sha not in commits:
+        origin = thread.origin
+        if origin is None or origin.commit.sha not in commits:
             return thread
-        key = thread.origin.commit.sha, thread.path
+        commit = commits[origin.commit.sha]
+        key = commit.sha, origin.path, *claims_on(commit, origin.path, [origin.line])
         if key not in found:
-            found[key] = Origin(
-                thread.origin.commit, *reasons_for(commits[key[0]], {thread.path, thread.original.path})
-            )
-        return replace(thread, origin=found[key])
+            found[key] = reasons_for(commit, origin.path, [origin.line])
+        return replace(thread, origin=replace(origin, evidence=found[key][0], prompts=found[key][1]))
 
     return list(map(with_prompts, threads))
 

@@ -1,7 +1,7 @@
 """What we know and remember of each pull request."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -34,6 +34,22 @@ class StoredPull:
     missing: dict[str, float]
     """When each awaited note was first missed."""
     memory: Memory
+    heads: list[list[str]]
+    """The commits of each head that a later one did not simply extend, oldest first."""
+    head_seen_at: float | None
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The refs that a sync read records from, and where they pointed."""
+
+    tips: dict[str, str | None]
+    fork_name: str | None = None
+    fork_is_private: bool = False
+    fork_tips: dict[str, str | None] = field(default_factory=dict)
+
+
+_WATCH = TypeAdapter(Watch)
 
 
 @dataclass(frozen=True)
@@ -42,8 +58,12 @@ class Result:
     heading: Heading
     status: str
     is_open: bool
-    notes_tip: str | None
+    watch: Watch
     missing: dict[str, float]
+    waiting_since: float | None
+    """Since when a record may still come or change."""
+    heads: list[list[str]]
+    head_seen_at: float
 
 
 def note_pull(connection: Connection, job: Job, sighting: Sighting, now: float, priority: Priority) -> None:
@@ -65,6 +85,8 @@ def load_pull(connection: Connection, job: Job) -> StoredPull:
         row.synced_head,
         json.loads(row.missing or "{}"),
         _MEMORY.validate_json(row.memory or "{}"),
+        json.loads(row.heads or "[]"),
+        row.head_seen_at,
     )
 
 
@@ -84,9 +106,11 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "synced_head": result.report.head,
         "is_open": result.is_open,
         "status": result.status,
-        "notes_tip": result.notes_tip,
+        "watch": _WATCH.dump_json(result.watch).decode(),
+        "heads": json.dumps(result.heads),
+        "head_seen_at": result.head_seen_at,
         "missing": json.dumps(result.missing),
-        "waiting_since": max(result.missing.values(), default=None),
+        "waiting_since": result.waiting_since,
         "coverage": result.report.coverage,
         **vars(result.heading),
     }
@@ -120,11 +144,11 @@ def is_known(connection: Connection, job: Job) -> bool:
     return connection.scalar(select(pulls.c.number).where(is_pull(job))) is not None
 
 
-def awaiting_notes(connection: Connection, repository_id: int, since: float) -> list[tuple[int, str | None, float]]:
+def awaiting_notes(connection: Connection, repository_id: int, since: float) -> list[tuple[int, Watch, float]]:
     """Return each waiting pull request's number, the notes it last saw, and when it last missed a new one."""
-    query = select(pulls.c.number, pulls.c.notes_tip, pulls.c.waiting_since)
+    query = select(pulls.c.number, pulls.c.watch, pulls.c.waiting_since)
     rows = connection.execute(query.where(pulls.c.repository_id == repository_id, pulls.c.waiting_since > since))
-    return sorted((row.number, row.notes_tip, row.waiting_since) for row in rows)
+    return sorted((row.number, _WATCH.validate_json(row.watch), row.waiting_since) for row in rows)
 
 
 def _save_report(connection: Connection, job: Job, report: Report) -> None:

@@ -50,7 +50,9 @@ pulls = Table(
     Column("is_open", Boolean),
     Column("status", Text),
     Column("coverage", Text),
-    Column("notes_tip", Text),
+    Column("watch", Text),
+    Column("heads", Text),
+    Column("head_seen_at", Double),
     Column("waiting_since", Double),
     Column("missing", Text),
     Column("memory", Text),
@@ -69,6 +71,20 @@ reports = Table(
     Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("report", Text, nullable=False),
+)
+
+# Each commit that a pull request has or had, and each that its merge made. `role` says which.
+commits = Table(
+    "commits",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("sha", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("fingerprint", Text),
+    Column("content", Text, nullable=False),
+    Index("commits_sha", "repository_id", "sha"),
 )
 
 feedback = Table(

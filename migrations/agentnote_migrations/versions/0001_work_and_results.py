@@ -47,7 +47,9 @@ def upgrade() -> None:
         sa.Column("is_open", sa.Boolean),
         sa.Column("status", sa.Text),
         sa.Column("coverage", sa.Text),
-        sa.Column("notes_tip", sa.Text),
+        sa.Column("watch", sa.Text),
+        sa.Column("heads", sa.Text),
+        sa.Column("head_seen_at", sa.Double),
         sa.Column("waiting_since", sa.Double),
         sa.Column("missing", sa.Text),
         sa.Column("memory", sa.Text),
@@ -64,6 +66,17 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("report", sa.Text, nullable=False),
     )
+    op.create_table(
+        "commits",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("sha", sa.Text, primary_key=True),
+        sa.Column("role", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("fingerprint", sa.Text),
+        sa.Column("content", sa.Text, nullable=False),
+    )
+    op.create_index("commits_sha", "commits", ["repository_id", "sha"])
     op.create_table(
         "feedback",
         sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
