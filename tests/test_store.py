@@ -19,7 +19,8 @@ def claim(world):
 def test_the_migrations_build_the_schema_and_can_run_again(either_world):
     either_world.runtime.database.migrate()
     with either_world.runtime.database.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        options = {"include_name": lambda name, *_: not (name or "").startswith("words")}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
 
 
 def test_a_burst_is_one_sync_and_an_event_during_it_causes_one_more(either_world):

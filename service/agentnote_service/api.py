@@ -3,18 +3,30 @@
 from typing import Annotated, Any, Literal
 
 from flask import Blueprint, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from agentnote_core.github.responding import MAX_REPLY_LENGTH
+from agentnote_core.github.payloads import Sha
 from agentnote_core.report.json_view import full_json
+from agentnote_core.review.answering import MAX_REPLY_LENGTH
 from agentnote_core.review.brief import fit, render_brief, render_json
-from agentnote_core.review.model import Followup, Handled
+from agentnote_core.review.model import Anchor, Followup, Handled, Side, Thread
+from agentnote_core.review.notes import MAX_NOTE_LENGTH
 from agentnote_core.review.serving import select
+from agentnote_core.review.why import WHY_JSON, Why
 from agentnote_service.endpoints import Endpoints
 from agentnote_service.gate import Gate, Visitor
+from agentnote_service.origins import STILL_READING, Origins
 from agentnote_service.results import BEHIND, Results
 
+
+def inside_repository(path: str) -> str:
+    if {"", ".", ".."}.intersection(path.split("/")):
+        raise ValueError("must be a path from the top of the repository")
+    return path
+
+
 Target = Annotated[str, Field(pattern=r"^[\w=+/@-]{1,200}$")]
+Path = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00/][^\x00]*$"), AfterValidator(inside_repository)]
 
 
 class Input(BaseModel):
@@ -45,9 +57,42 @@ class Reply(Resolution):
     resolve: bool = False
 
 
-def api_routes(gate: Gate, results: Results) -> Blueprint:
-    api = Endpoints(gate)
+class Lines(Input):
+    path: Path
+    line: str = Field(pattern=r"^\d{1,9}(-\d{1,9})?$", description="12, or 12-20.")
+    ref: str | None = Field(
+        default=None, pattern=r"^[^\x00-\x20]{0,250}$", description="By default, the default branch."
+    )
+    pull: int | None = Field(default=None, ge=1, lt=2**31, description="Prefer this pull request's records.")
 
+    def ask(self, origins: Origins, visitor: Visitor) -> Why:
+        start, _, end = self.line.partition("-")
+        return origins.why(visitor, self.ref, self.path, int(start), int(end or start), self.pull)
+
+
+class NoteText(Input):
+    body: str = Field(pattern=r"\S", max_length=MAX_NOTE_LENGTH)
+
+
+class NewNote(NoteText):
+    path: Path
+    line: int = Field(ge=1)
+    start_line: int | None = Field(default=None, ge=1)
+    side: Side = "RIGHT"
+    commit: Sha | None = Field(
+        default=None, description="The head that the lines were counted in; by default, the present one."
+    )
+
+
+def api_routes(gate: Gate, results: Results, origins: Origins) -> Blueprint:
+    api = Endpoints(gate)
+    _add_followup(api, results)
+    _add_notes(api, results)
+    _add_why(api, origins)
+    return api.routes
+
+
+def _add_followup(api: Endpoints, results: Results) -> None:
     @api.route("GET", "/pulls")
     def find_pulls(visitor: Visitor, given: Branch) -> list[int]:
         """List the numbers of the open pull requests from a branch."""
@@ -82,4 +127,30 @@ def api_routes(gate: Gate, results: Results) -> Blueprint:
         """Resolve a thread as the caller."""
         return results.respond(visitor, number, given.id, None, True)
 
-    return api.routes
+
+def _add_notes(api: Endpoints, results: Results) -> None:
+    @api.route("POST", "/pulls/{number}/notes")
+    def add_note(visitor: Visitor, number: int, given: NewNote) -> Thread:
+        """Add a note for the agent. It reaches the follow-up as a thread."""
+        report, start = results.report(visitor, number), given.start_line or given.line
+        anchor = Anchor(given.commit or report.head, given.path, given.side, given.side, start, given.line)
+        return results.notes.add(visitor, number, report, anchor, given.body)
+
+    @api.route("PATCH", "/pulls/{number}/notes/{note}")
+    def edit_note(visitor: Visitor, number: int, note: int, given: NoteText) -> Thread:
+        """Edit your own note, named by its comment's id. It is sent again."""
+        return results.notes.edit(visitor, number, note, given.body)
+
+    @api.route("DELETE", "/pulls/{number}/notes/{note}")
+    def delete_note(visitor: Visitor, number: int, note: int) -> None:
+        """Delete your own note."""
+        results.notes.delete(visitor, number, note)
+
+
+def _add_why(api: Endpoints, origins: Origins) -> None:
+    @api.route("GET", "/why", returns=Why)
+    def why(visitor: Visitor, given: Lines) -> Response:
+        """Get the commits and prompts behind lines, through squash merges and rebases."""
+        found = given.ask(origins, visitor)
+        headers = {"Retry-After": "1"} if STILL_READING in found.problems else {}
+        return Response(WHY_JSON.dump_json(found), mimetype="application/json", headers=headers)

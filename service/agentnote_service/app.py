@@ -4,19 +4,30 @@ import secrets
 from collections.abc import Callable
 from datetime import timedelta
 
-from flask import Flask, Response, redirect, render_template, request
+from flask import Flask, Response
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
 
-from agentnote_core.errors import AgentNoteError
 from agentnote_core.settings import Settings
+from agentnote_service.allowance import Allowance
 from agentnote_service.api import api_routes
+from agentnote_service.dashboard.changes import ChangePages
+from agentnote_service.dashboard.diffs import Diffs
+from agentnote_service.dashboard.lists import list_pages
+from agentnote_service.dashboard.templating import prepare_templates
+from agentnote_service.failures import answer_failures
 from agentnote_service.gate import Gate
+from agentnote_service.origins import Origins
 from agentnote_service.results import Results
+from agentnote_service.sessions import Sessions
 from agentnote_service.setup import SetupPages
 from agentnote_service.webhook import MAX_PAYLOAD_BYTES, webhook_routes
 from agentnote_workers.runner import has_due_work
 from agentnote_workers.runtime import Runtime
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
 
 
 def session_key(settings: Settings) -> str:
@@ -31,17 +42,21 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
     app.config.update(
         SECRET_KEY=session_key(runtime.settings),
         MAX_CONTENT_LENGTH=MAX_PAYLOAD_BYTES,
+        SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=7),
         SESSION_COOKIE_NAME="agentnote",
         SESSION_COOKIE_SAMESITE="Lax",
         PERMANENT_SESSION_LIFETIME=timedelta(days=1),
     )
     app.register_blueprint(webhook_routes(runtime, wake))
     app.register_blueprint(SetupPages(runtime).routes)
-    app.register_blueprint(api_routes(Gate(runtime), Results(runtime, wake)))
-
-    @app.get("/")
-    def home() -> ResponseReturnValue:
-        return redirect("/setup")
+    sessions, allowance = Sessions(runtime), Allowance(runtime)
+    gate, results, origins = Gate(runtime, sessions), Results(runtime, wake), Origins(runtime, allowance)
+    app.register_blueprint(sessions.routes)
+    app.register_blueprint(api_routes(gate, results, origins))
+    app.register_blueprint(list_pages(runtime, gate))
+    app.register_blueprint(ChangePages(runtime, gate, results, origins, Diffs(allowance)).routes)
+    prepare_templates(app, runtime, sessions)
+    answer_failures(app)
 
     @app.get("/healthz")
     def alive() -> ResponseReturnValue:
@@ -52,21 +67,9 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
         has_due_work(runtime)
         return {"status": "ok"}
 
-    @app.errorhandler(HTTPException)
-    def refused(error: HTTPException) -> ResponseReturnValue:
-        headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
-        is_api = request.path.startswith("/api/")
-        body = {"error": error.description} if is_api else render_template("message.html", message=error.description)
-        return body, error.code or 500, headers
-
-    @app.errorhandler(AgentNoteError)
-    def unavailable(error: AgentNoteError) -> ResponseReturnValue:
-        app.logger.error("%s", error)
-        return {"error": "the service cannot work just now; `agentnote-app doctor` says why"}, 503
-
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers["Content-Security-Policy"] = "default-src 'none'; style-src 'self'; frame-ancestors 'none'"
+        response.headers["Content-Security-Policy"] = f"{_POLICY}; form-action 'self' {runtime.settings.github_url}"
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "strict-origin"
         response.headers.setdefault("Cache-Control", "no-store")

@@ -9,15 +9,15 @@ from flask.typing import ResponseReturnValue
 from pydantic import TypeAdapter, ValidationError
 from werkzeug.exceptions import BadRequest
 
-from agentnote_core.errors import GitHubError, InputError, RateLimitError
 from agentnote_service.gate import Gate
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 MAX_REQUEST_BYTES = 2**20
+NUMBER = f"<int(min=1, max={2**31 - 1}):number>"
 
 _ROOT = "/api/repos/{owner}/{repo}"
-_RULES = {"{owner}": "<owner>", "{repo}": "<repo>", "{number}": f"<int(min=1, max={2**31 - 1}):number>"}
+_RULES = {"{owner}": "<owner>", "{repo}": "<repo>", "{number}": NUMBER, "{note}": f"<int(max={2**53}):note>"}
 _ERROR = {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
 
 
@@ -27,8 +27,6 @@ class Endpoints:
         self._described: list[tuple[str, str, Callable[..., Any], Any, Any]] = []
         self.routes = Blueprint("api", __name__)
         self.routes.add_url_rule("/api/openapi.json", view_func=self.openapi)
-        self.routes.register_error_handler(InputError, lambda error: ({"error": str(error)}, 400))
-        self.routes.register_error_handler(GitHubError, _passed_on)
 
     def route(self, verb: str, path: str, returns: Any = None) -> Callable[[Function], Function]:
         """The function takes the visitor, the path's number if any, and as `given` the query or the body."""
@@ -39,8 +37,8 @@ class Endpoints:
             output = TypeAdapter(result)
 
             def answer(owner: str, repo: str, **arguments: Any) -> Response:
-                visitor = self._gate.admit(f"{owner}/{repo}", bearer_token())
-                found = function(visitor, **arguments, **({"given": _read(given)} if given else {}))
+                visitor = self._gate.admit(f"{owner}/{repo}")
+                found = function(visitor, **arguments, **({"given": read_input(given)} if given else {}))
                 response = found if returns else Response(output.dump_json(found), mimetype="application/json")
                 response.add_etag()
                 response.make_conditional(request)
@@ -86,12 +84,7 @@ class Endpoints:
         }
 
 
-def bearer_token() -> str | None:
-    header = request.headers.get("Authorization")
-    return None if header is None else header.strip().rpartition(" ")[2]
-
-
-def _read(model: Any) -> Any:
+def read_input(model: Any) -> Any:
     request.max_content_length = MAX_REQUEST_BYTES
     try:
         if request.method == "GET":
@@ -118,8 +111,3 @@ def _parameters(path: str, query: Any) -> list[dict[str, Any]]:
         {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
         for name, field in schema["properties"].items()
     ]
-
-
-def _passed_on(error: GitHubError) -> ResponseReturnValue:
-    headers = {"Retry-After": str(round(error.seconds))} if isinstance(error, RateLimitError) else {}
-    return {"error": str(error)}, error.status if error.status in (401, 403, 404, 422, 429) else 502, headers

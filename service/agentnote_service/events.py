@@ -6,14 +6,17 @@ from typing import Any
 from pydantic import Field
 
 from agentnote_core.config import CONFIG_NAME
-from agentnote_core.github.payloads import Installation, Payload, Pull, Repository
-from agentnote_core.store import pulls, repositories, work
+from agentnote_core.github.payloads import Account, Installation, Payload, Pull, Repository
+from agentnote_core.provenance.generated import EXCLUSION_FILES
+from agentnote_core.store import pulls, repositories, sessions, work
 from agentnote_core.store.database import Database
 from agentnote_core.store.work import Job, Kind, Priority
 
 _PULL_ACTIONS = {"opened", "reopened", "closed", "synchronize", "edited", "ready_for_review", "converted_to_draft"}
 # A review's comments arrive as one event each.
 _BURST_SECONDS = 0.5
+# Notes may be pushed a moment after their commits.
+_NOTES_SECONDS = 10.0
 
 
 class _Event(Payload):
@@ -60,6 +63,10 @@ class _PushEvent(Payload):
     ref: str = ""
     repository: _PushedRepository | None = None
     commits: list[_PushedCommit] = Field(default_factory=list)
+
+
+class _Revocation(Payload):
+    sender: Account
 
 
 def _on_pull(database: Database, payload: Any, now: float) -> bool:
@@ -123,15 +130,27 @@ def _on_repository(database: Database, payload: Any, now: float) -> bool:
 
 
 def _on_push(database: Database, payload: Any, now: float) -> bool:
-    """A change to the settings applies to the pull requests that are already open."""
+    """A change to the settings applies to the pull requests that are already open, and new commits join the history."""
     event = _PushEvent.model_validate(payload)
     if event.repository is None or event.ref != f"refs/heads/{event.repository.default_branch}":
         return False
     paths = (path for commit in event.commits for path in commit.added + commit.modified + commit.removed)
-    if not any(path.startswith(".github/") and CONFIG_NAME.fullmatch(path.removeprefix(".github/")) for path in paths):
-        return False
+    changes_settings = any(
+        path in EXCLUSION_FILES or (path[:8] == ".github/" and CONFIG_NAME.fullmatch(path[8:])) for path in paths
+    )
     with database.begin() as connection:
-        pulls.mark_open_due(connection, event.repository.id, now)
+        is_active = repositories.is_active(connection, event.repository.id)
+        has_history = is_active and repositories.load_repository(connection, event.repository.id).history_at is not None
+        if changes_settings:
+            pulls.mark_open_due(connection, event.repository.id, now)
+        if has_history:
+            work.mark_due(connection, Job(Kind.HISTORY, event.repository.id), now + _NOTES_SECONDS, Priority.BACKGROUND)
+    return changes_settings or has_history
+
+
+def _on_revocation(database: Database, payload: Any, now: float) -> bool:
+    with database.begin() as connection:
+        sessions.end_sessions_of(connection, _Revocation.model_validate(payload).sender.login or "")
     return True
 
 
@@ -145,5 +164,6 @@ HANDLERS: dict[str, Callable[[Database, Any, float], bool]] = {
     "installation_repositories": _on_installation,
     "repository": _on_repository,
     "push": _on_push,
+    "github_app_authorization": _on_revocation,
 }
 """Each stores the work that an event calls for, and says whether there was any."""

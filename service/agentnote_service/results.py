@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from werkzeug.exceptions import Conflict, Forbidden, NotFound, ServiceUnavailable
 
@@ -9,12 +10,15 @@ from agentnote_core.errors import NotFoundError
 from agentnote_core.github.pulls import PullRequest
 from agentnote_core.github.responding import respond
 from agentnote_core.report.model import Report
+from agentnote_core.review.answering import answer
 from agentnote_core.review.comments import fingerprints, item_id
 from agentnote_core.review.model import Handled
+from agentnote_core.review.notes import NOTE_PREFIX, with_notes
 from agentnote_core.review.serving import View, answered_mark, resolved_mark, view_of
 from agentnote_core.store import feedback, pulls, status, work
-from agentnote_core.store.work import Job, Kind, Priority
+from agentnote_core.store.work import Priority
 from agentnote_service.gate import Visitor
+from agentnote_service.notes import Notes
 from agentnote_workers.runtime import Runtime
 
 BEHIND = "A newer push is still being read."
@@ -26,13 +30,13 @@ _REPLY_SECONDS = 60.0
 
 class Results:
     def __init__(self, runtime: Runtime, wake: Callable[[], None]) -> None:
-        self._runtime, self._wake = runtime, wake
+        self._runtime, self._wake, self.notes = runtime, wake, Notes(runtime)
 
     def report(self, visitor: Visitor, number: int) -> Report:
         with self._runtime.database.begin() as connection:
-            report = pulls.load_report(connection, _job(visitor, number))
+            report = pulls.load_report(connection, visitor.job(number))
         if report is None:
-            raise self._not_yet(visitor, number)
+            raise self.not_yet(visitor, number)
         return report
 
     def open_numbers(self, visitor: Visitor, owner: str, branch: str) -> list[int]:
@@ -40,18 +44,24 @@ class Results:
             return pulls.numbers_from_branch(connection, visitor.repository.id, owner, branch)
 
     def view(self, visitor: Visitor, number: int) -> View:
-        job, now = _job(visitor, number), self._runtime.clock()
+        job, now = visitor.job(number), self._runtime.clock()
         with self._runtime.database.begin() as connection:
             stored, marks = feedback.load_feedback(connection, job), feedback.load_marks(connection, job)
             progress = status.sync_progress(connection, job, now)
         if stored is None or progress is None:
-            raise self._not_yet(visitor, number)
+            raise self.not_yet(visitor, number)
+        if notes := self.notes.all(visitor, number):
+            stored = with_notes(stored, list(notes.values()), self.report(visitor, number))
         view = view_of(stored, visitor.login, marks)
         if progress.error:
             return replace(view, problems=(*view.problems, f"The last sync failed: {progress.error}."))
         if progress.awaited_head not in (None, stored.head):
             return replace(view, problems=(*view.problems, BEHIND))
-        if now - stored.read_at > _REFRESH_SECONDS and not progress.awaited_head and _has_a_say(visitor, view):
+        if (
+            now - stored.read_at > _REFRESH_SECONDS
+            and not progress.awaited_head
+            and has_a_say(visitor, view.feedback.author)
+        ):
             self.sync(visitor, number)
         return view
 
@@ -69,14 +79,24 @@ class Results:
             else:
                 handled.append(Handled(item.id, item.state, problem="This is not its current receipt. Read it again."))
         with self._runtime.database.begin() as connection:
-            feedback.add_marks(connection, _job(visitor, number), marks, self._runtime.clock())
+            feedback.add_marks(connection, visitor.job(number), marks, self._runtime.clock())
         if any(review.id == done.id for review in view.feedback.reviews for done in handled):
             self.sync(visitor, number)  # An acknowledged summary leaves the follow-up comment.
         return handled
 
     def respond(self, visitor: Visitor, number: int, target: str, text: str | None, resolve: bool) -> Handled:
-        item, job = self._view_to_change(visitor, number).find(target), _job(visitor, number)
+        item, job = self._view_to_change(visitor, number).find(target), visitor.job(number)
         assert visitor.user and visitor.login
+        if item.id.startswith(NOTE_PREFIX):
+            post, close = (
+                partial(self.notes.reply, visitor, number, item.id),
+                partial(self.notes.resolve, visitor, number, item.id),
+            )
+            with self._runtime.database.begin() as connection:
+                feedback.add_marks(
+                    connection, job, fingerprints(item) if target == item.receipt else [], self._runtime.clock()
+                )
+            return answer(item, target, text, resolve, post, close)
         database, clock, lock = self._runtime.database, self._runtime.clock, f"replying {item.id}"
         with database.begin() as connection:
             # A retry must not overtake the request that it repeats.
@@ -96,18 +116,18 @@ class Results:
 
     def sync(self, visitor: Visitor, number: int) -> None:
         with self._runtime.database.begin() as connection:
-            work.mark_due(connection, _job(visitor, number), self._runtime.clock())
+            work.mark_due(connection, visitor.job(number), self._runtime.clock())
         self._wake()
 
     def _view_to_change(self, visitor: Visitor, number: int) -> View:
         view = self.view(visitor, number)
-        if not _has_a_say(visitor, view):
+        if not has_a_say(visitor, view.feedback.author):
             raise Forbidden("This needs the token of a user who has write permission or opened the pull request.")
         return view
 
-    def _not_yet(self, visitor: Visitor, number: int) -> Exception:
+    def not_yet(self, visitor: Visitor, number: int) -> Exception:
         """Say why nothing is stored. For a signed-in user, fetch a pull request from before the App's time."""
-        job, now = _job(visitor, number), self._runtime.clock()
+        job, now = visitor.job(number), self._runtime.clock()
         with self._runtime.database.begin() as connection:
             progress = status.sync_progress(connection, job, now)
         if progress is None:
@@ -123,9 +143,5 @@ class Results:
         return ServiceUnavailable("The pull request is still being read. Try again in a moment.", retry_after=1)
 
 
-def _job(visitor: Visitor, number: int) -> Job:
-    return Job(Kind.SYNC, visitor.repository.id, number)
-
-
-def _has_a_say(visitor: Visitor, view: View) -> bool:
-    return visitor.is_writer or (visitor.login is not None and visitor.login == view.feedback.author)
+def has_a_say(visitor: Visitor, author: str | None) -> bool:
+    return visitor.is_writer or (visitor.login is not None and visitor.login == author)

@@ -4,7 +4,6 @@ import hmac
 import json
 import secrets
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from flask import Blueprint, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
@@ -15,14 +14,13 @@ from agentnote_core.settings import Settings
 from agentnote_core.store.repositories import active_repositories
 from agentnote_core.store.status import other_failures
 from agentnote_service.manifest import build_manifest, public_address, registration_address
+from agentnote_service.sessions import browser_origin
 from agentnote_workers.runner import start_sweep
 from agentnote_workers.runtime import Runtime
 
 _TOKEN_FILE = "setup-token"
 _USE_THE_LINK = "Open the set-up link that `agentnote-app serve` printed when it last started."
-_ALREADY_SET_UP = (
-    "The App is set up. Run `agentnote-app status` on the server to see its repositories and pull requests."
-)
+_ALREADY_SET_UP = "The App is set up. Its repositories are on the home page."
 
 
 def issue_token(settings: Settings) -> str:
@@ -49,7 +47,7 @@ class SetupPages:
             session.update(token=request.args["token"], state=session.get("state") or secrets.token_urlsafe(24))
             return redirect("/setup")
         self._require_token(session.get("token", ""))
-        return render_template("ask.html", answers={"public_url": self._settings.public_url or ""})
+        return render_template("setup/ask.html", answers={"public_url": self._settings.public_url or ""})
 
     def confirm(self) -> ResponseReturnValue:
         self._require_state(request.form.get("state", ""))
@@ -58,12 +56,10 @@ class SetupPages:
             public_url = public_address(request.form.get("public_url", ""), github_url)
             action = registration_address(github_url, request.form.get("organization", ""), session["state"])
         except ValueError as error:
-            return render_template("ask.html", answers=request.form, error=str(error)), 400
+            return render_template("setup/ask.html", answers=request.form, error=str(error)), 400
         session["public_url"] = public_url
-        # Behind a proxy that ends TLS, the request's own scheme is wrong.
-        origin = public_url if public_url and urlsplit(public_url).netloc == request.host else request.host_url
-        manifest = json.dumps(build_manifest(origin.rstrip("/"), public_url))
-        return render_template("confirm.html", action=action, manifest=manifest, public_url=public_url)
+        manifest = json.dumps(build_manifest(browser_origin(public_url), public_url))
+        return render_template("setup/confirm.html", action=action, manifest=manifest, public_url=public_url)
 
     def registered(self) -> ResponseReturnValue:
         self._require_state(request.args.get("state", ""))
@@ -92,7 +88,9 @@ class SetupPages:
         with self._runtime.database.begin() as connection:
             found, failures = active_repositories(connection), other_failures(connection)
         poll_seconds = None if credentials.webhook_secret else round(self._settings.poll_seconds)
-        return render_template("repositories.html", repositories=found, failures=failures, poll_seconds=poll_seconds)
+        return render_template(
+            "setup/repositories.html", repositories=found, failures=failures, poll_seconds=poll_seconds
+        )
 
     def _require_token(self, token: str) -> None:
         path = self._settings.data_dir / _TOKEN_FILE

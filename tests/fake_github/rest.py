@@ -9,7 +9,7 @@ import jwt
 
 from tests.fake_github import graph
 from tests.fake_github.access import caller, find_repository, login_of, usable
-from tests.fake_github.state import APP, APP_SLUG, Refusal, timestamp
+from tests.fake_github.state import APP, APP_SLUG, Pull, Refusal, timestamp
 
 ROUTES = []
 
@@ -50,7 +50,7 @@ def writable(github, request, repository_id):
     return repository
 
 
-def _page(request, items, key=None):
+def page_of(request, items, key=None):
     size, number = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
     page = items[(number - 1) * size : number * size]
     headers = {"ETag": f'W/"{hashlib.sha1(json.dumps([page, request.token]).encode()).hexdigest()}"'}
@@ -83,7 +83,9 @@ def installations(github, request):
     as_app(github, request)
     suspended = dict.fromkeys(github.suspended, timestamp(0))
     common = {"account": {"login": "acme"}, "permissions": github.permissions}
-    return _page(request, [{"id": i, "suspended_at": suspended.get(i), **common} for i in sorted(github.installations)])
+    return page_of(
+        request, [{"id": i, "suspended_at": suspended.get(i), **common} for i in sorted(github.installations)]
+    )
 
 
 @route("POST", r"/api/v3/app/installations/(\d+)/access_tokens")
@@ -99,7 +101,7 @@ def convert(github, request, code):
     if code != github.manifest_code:
         raise Refusal(404, "Not Found")
     github.manifest_code = None
-    keys = {"pem": github.private_key, "client_id": "Iv1.test", "client_secret": secrets.token_hex(20)}
+    keys = {"pem": github.private_key, "client_id": github.client_id, "client_secret": github.client_secret}
     return 201, {"id": int(github.app_id), "webhook_secret": github.webhook_secret, **keys, **_app_json(github)}
 
 
@@ -113,7 +115,9 @@ def graphql(github, request):
 @route("GET", "/api/v3/installation/repositories")
 def repositories(github, request):
     installation = as_installation(github, request)
-    return _page(request, [r.as_json() for r in github.repositories if r.installation == installation], "repositories")
+    return page_of(
+        request, [r.as_json() for r in github.repositories if r.installation == installation], "repositories"
+    )
 
 
 @route("GET", r"/api/v3/repositories/(\d+)/contents/(.+)")
@@ -130,7 +134,9 @@ def pulls(github, request, repository_id):
     assert request.query.get("direction", "desc") == "desc"
     found.sort(key=lambda pull: -(pull.updated if request.query.get("sort") == "updated" else pull.number))
     found = [pull for pull in found if request.query.get("head") in (None, pull.label)]
-    return _page(request, [p.as_json() for p in found if request.query.get("state") == "all" or p.state == "OPEN"])
+    return page_of(
+        request, [p for p in map(Pull.as_json, found) if request.query.get("state", "open") in ("all", p["state"])]
+    )
 
 
 @route("GET", r"/api/v3/repositories/(\d+)/pulls/(\d+)")

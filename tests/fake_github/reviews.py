@@ -16,6 +16,7 @@ class Grant:
     login: str | None
     contents: str | None = "write"
     pull_requests: str | None = "write"
+    of_the_app: bool = False
 
 
 @dataclass(eq=False)

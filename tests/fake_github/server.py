@@ -15,12 +15,12 @@ from urllib.parse import parse_qsl, urlsplit
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from tests.fake_github import users, web
+from tests.fake_github import sign_in, users, web
 from tests.fake_github.rest import ROUTES
 from tests.fake_github.reviews import Grant
 from tests.fake_github.state import Refusal, Repository, git, ids
 
-assert users and web  # Imported for their routes.
+assert sign_in and users and web  # Imported for their routes.
 
 
 @cache
@@ -31,6 +31,7 @@ def _key():
 class FakeGitHub:
     app_id = "4242"
     webhook_secret = "a secret for tests"
+    client_id, client_secret = "Iv1.test", "another secret for tests"
 
     def __init__(self, directory, latency=0.0, clock=time.time):
         self.directory, self.latency, self.clock = directory, latency, clock
@@ -39,7 +40,7 @@ class FakeGitHub:
         self.permissions = {"metadata": "read", "contents": "read", "pull_requests": "write"}
         self.events = ["pull_request"]
         self.installations, self.suspended, self.tokens = {1}, set(), {}
-        self.private_mode = False
+        self.private_mode, self.browser_user, self.codes = False, "author", {}
         self.repositories, self.old_names = [], {}
         self.manifest = self.manifest_code = self.owner = None
         self.write_times = defaultdict(list)
@@ -58,7 +59,8 @@ class FakeGitHub:
         self._server.server_close()
 
     def credentials(self):
-        return {"app_id": self.app_id, "private_key": self.private_key, "webhook_secret": self.webhook_secret}
+        names = ("app_id", "private_key", "webhook_secret", "client_id", "client_secret")
+        return {name: getattr(self, name) for name in names}
 
     def add_repository(self, full_name="acme/shop", installation=1, path=None):
         self.installations.add(installation)

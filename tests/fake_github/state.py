@@ -208,6 +208,7 @@ class Pull:
             "head": {"sha": self.head, "ref": self.branch},
             "base": {"sha": self.base, "ref": self.base_branch},
             "updated_at": timestamp(self.updated),
+            "merged_at": timestamp(self.updated) if self.state == "MERGED" else None,
         }
 
     def event(self, action="synchronize"):

@@ -34,7 +34,22 @@ def repository(github, request, repository_id):
 
 @route("GET", r"/api/v3/repositories/(\d+)/commits")
 def commits(github, request, repository_id):
-    return 200, [{"sha": find_repository(github, request, repository_id, "contents").tip("main")}]
+    if not (
+        sha := find_repository(github, request, repository_id, "contents").tip(
+            request.query.get("sha", "main") + "^{commit}"
+        )
+    ):
+        raise Refusal(404, "Not Found")
+    return 200, [{"sha": sha}]
+
+
+@route("GET", r"/api/v3/repositories/(\d+)/commits/(\w+)/pulls")
+def pulls_of(github, request, repository_id, sha):
+    found = find_repository(github, request, repository_id, "pull_requests")
+    tips = {pull.number: pull.merge_commit or pull.head for pull in found.pulls.values()}
+    return 200, [
+        p.as_json() for p in found.pulls.values() if sha in found.ask("rev-list", f"{p.base}..{tips[p.number]}")
+    ]
 
 
 @route("GET", r"/api/v3/repositories/(\d+)/collaborators/([^/]+)/permission")

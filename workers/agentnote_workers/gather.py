@@ -75,6 +75,7 @@ def gather(
         marked_generated=marked_generated(commits, snapshot.exclusions),
         from_fork=snapshot.from_fork,
         fork_problem=finder.fork_problem,
+        dashboard_url=runtime.public_url and f"{runtime.public_url}/r/{repository.full_name}/pull/{pull.number}",
     )
     return Gathered(snapshot, report, finder.watch, lineage, read_at)
 

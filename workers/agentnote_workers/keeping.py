@@ -79,8 +79,9 @@ def store_lineage(runtime: Runtime, lease: Lease, mirror: Mirror, found: Gathere
         patches = mirror.patches(lacking)
         prints = {sha: patches[sha].fingerprint if sha in patches else Fingerprint("", 0) for sha in lacking}
     landed = land(report.commits, mirror.read(read_base)) if merge and report.commits else []
-    if prints or landed:
+    if prints or merge:
         with runtime.database.begin() as connection:
             if work.renew(connection, lease, runtime.clock()):
                 commits.save_fingerprints(connection, job, prints)
                 commits.save_commits(connection, job, landed, "landed")
+                commits.release(connection, job.subject_id, [c.sha for c in (*landed, *report.commits) if merge])

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from agentnote_core.errors import AgentNoteError, LimitError, NotFoundError, RateLimitError, RemoteError, StoreError
 from agentnote_core.store import pacing, work
 from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
+from agentnote_workers.history import read_history
 from agentnote_workers.late_notes import watch_notes
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.sweep import list_repositories, scan_pulls, sweep_installations
@@ -22,6 +23,7 @@ _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
     Kind.INSTALLATION: list_repositories,
     Kind.SCAN: scan_pulls,
     Kind.NOTES: watch_notes,
+    Kind.HISTORY: read_history,
     Kind.SYNC: sync_pull,
 }
 

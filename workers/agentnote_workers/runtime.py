@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from agentnote_core.errors import SettingsError
+from agentnote_core.git.command import TIME_LIMIT
 from agentnote_core.git.mirror import Mirror
 from agentnote_core.git.remote import Remote
 from agentnote_core.github.app import App, Client
@@ -35,6 +36,11 @@ class Runtime:
             self._app = credentials, App(self.settings.github_url, credentials)
         return self._app[1]
 
+    @property
+    def public_url(self) -> str | None:
+        credentials = self.settings.credentials()
+        return credentials.public_url if credentials else self.settings.public_url
+
     def client(self, repository: StoredRepository) -> Client:
         return self.app.client(repository.installation_id)
 
@@ -54,8 +60,9 @@ class Runtime:
     def tips(self, repository: StoredRepository) -> dict[str, str]:
         return self.remote(repository.installation_id, repository.full_name).tips()
 
-    def mirror(self, repository: StoredRepository) -> Mirror:
+    def mirror(self, repository: StoredRepository, time_limit: float = TIME_LIMIT) -> Mirror:
         return Mirror(
             self.settings.data_dir / "mirrors" / str(repository.id),
             self.remote(repository.installation_id, repository.full_name),
+            time_limit,
         )

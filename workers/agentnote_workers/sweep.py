@@ -63,12 +63,16 @@ def list_repositories(runtime: Runtime, lease: Lease) -> Outcome:
 
 
 def _follow_settings(runtime: Runtime, repository: StoredRepository, pushed_at: str | None) -> None:
-    """After a push, sync the open pull requests again if their settings changed."""
+    """After a push, sync the open pull requests again if their settings changed, and read the new commits."""
     with runtime.database.begin() as connection:
         numbers = pulls.open_numbers(connection, repository.id)
     config_id = runtime.client(repository).config_id(repository.id) if numbers else None
     with runtime.database.begin() as connection:
         repositories.update_repository(connection, repository.id, pushed_at=pushed_at, config_id=config_id)
+        if not repository.has_notes:
+            repositories.update_repository(connection, repository.id, has_notes=None)
+        elif repository.history_at:
+            work.mark_due(connection, Job(Kind.HISTORY, repository.id), runtime.clock(), Priority.BACKGROUND)
         if numbers and config_id != repository.config_id:
             pulls.mark_open_due(connection, repository.id, runtime.clock())
 
@@ -95,4 +99,6 @@ def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
         learned["has_notes"] = bool(formats_in(runtime.tips(repository)))
     with runtime.database.begin() as connection:
         repositories.update_repository(connection, repository.id, **learned)
+        if learned.get("has_notes", repository.has_notes) and repository.history_at is None:
+            work.mark_due(connection, Job(Kind.HISTORY, repository.id), now, Priority.BACKGROUND)
     return Outcome()

@@ -9,7 +9,8 @@ from agentnote_core.publishing.followup import Threads, plan_followup
 from agentnote_core.publishing.model import Plan
 from agentnote_core.report.model import Report
 from agentnote_core.review.feedback import place_threads, unplaced
-from agentnote_core.store import feedback, pulls, work
+from agentnote_core.review.notes import place_notes, placement
+from agentnote_core.store import feedback, notes, pulls, work
 from agentnote_core.store.repositories import StoredRepository
 from agentnote_core.store.work import Lease, Outcome
 from agentnote_workers.gather import Gathered
@@ -37,6 +38,7 @@ def store_threads(
         if work.renew(connection, lease, runtime.clock()):
             feedback.save_feedback(connection, job, result)
         marks = feedback.load_marks(connection, job) if result.items else {}
+    _place_notes(runtime, lease, repository, report)
     return Threads(result, marks, repository.full_name, job.number)
 
 
@@ -54,3 +56,16 @@ def keep_comment(
             if work.renew(connection, lease, runtime.clock()):
                 pulls.save_memory(connection, lease.job, plan.memory, f"{before.status} {wanted.status}".strip())
     return outcome or (Outcome(plan.memory.settling.until) if plan.memory.settling else None)
+
+
+def _place_notes(runtime: Runtime, lease: Lease, repository: StoredRepository, report: Report) -> None:
+    here = placement(report.base, report.head)
+    with runtime.database.begin() as connection:
+        behind = {
+            key: note.anchor for key, note in notes.load_notes(connection, lease.job).items() if note.placed_at != here
+        }
+    if behind:
+        placed = runtime.mirror(repository).read(lambda files: place_notes(behind, report, files))
+        with runtime.database.begin() as connection:
+            for key, thread in placed.items() if work.renew(connection, lease, runtime.clock()) else ():
+                notes.change_note(connection, lease.job, key, placed=thread, placed_at=here)

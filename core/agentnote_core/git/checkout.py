@@ -15,7 +15,7 @@ from agentnote_core.git.history import PLAIN_DIFF, PLAIN_LOG, read_commits
 from agentnote_core.git.patches import read_patches
 from agentnote_core.git.revisions import Revisions
 from agentnote_core.provenance.formats import NOTES_REFS, attach_records
-from agentnote_core.provenance.generated import Exclusions
+from agentnote_core.provenance.generated import EXCLUSION_FILES, Exclusions
 from agentnote_core.provenance.model import Commit
 from agentnote_core.provenance.reading import Edit, Repository
 from agentnote_core.report.model import Report, Sizes, marked_generated
@@ -29,7 +29,7 @@ class Checkout:
     def __init__(self, directory: Path) -> None:
         self._git = Git(directory)
         self._git.run("rev-parse", "--git-dir")
-        self._default = next(filter(None, map(self._commit, _DEFAULT_BRANCHES)), None)
+        self._default = next(filter(None, map(self.commit, _DEFAULT_BRANCHES)), None)
 
     def report(self, base: str | None, head: str) -> Report:
         base_sha, head_sha = self._required(base) if base else self._default, self._required(head)
@@ -56,19 +56,19 @@ class Checkout:
 
     @cached_property
     def _exclusions(self) -> Exclusions:
-        names = (re.compile(re.escape(name)) for name in (".gitattributes", ".agentnoteignore"))
+        names = (re.compile(re.escape(name)) for name in EXCLUSION_FILES)
         return Exclusions(*(self._default_branch_file("", name) for name in names))
 
     def config(self) -> Config:
         return parse_config(self._default_branch_file(".github/", CONFIG_NAME))
 
-    def _commit(self, name: str) -> str | None:
+    def commit(self, name: str) -> str | None:
         with suppress(GitError):
             return self._git.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         return None
 
     def _required(self, name: str) -> str:
-        if sha := self._commit(name):
+        if sha := self.commit(name):
             return sha
         raise GitError(f"{name!r} is not a branch, tag or commit of this repository")
 

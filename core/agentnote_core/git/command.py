@@ -24,6 +24,7 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     lock: int | None = None
     """A locked file that git inherits, so that the lock outlives us if git does."""
+    time_limit: float = TIME_LIMIT
 
     def run(self, *arguments: str, stdin: bytes = b"", extra: Mapping[str, str] | None = None) -> bytes:
         try:
@@ -39,11 +40,11 @@ class Git:
         except FileNotFoundError:
             raise GitError("git is not installed, or not on the PATH") from None
         try:
-            output, errors = process.communicate(stdin, timeout=TIME_LIMIT)
+            output, errors = process.communicate(stdin, timeout=self.time_limit)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
-            raise RemoteError(f"git {arguments[0]} took longer than {TIME_LIMIT} s") from None
+            raise RemoteError(f"git {arguments[0]} took longer than {self.time_limit:g} s") from None
         if process.returncode == 1 and not errors:
             raise NoMatchError(f"git {arguments[0]} found nothing")
         if process.returncode:

@@ -30,6 +30,10 @@ def read_latest(git: Git, head: str, count: int) -> list[Commit]:
     return _log(git, ["--first-parent", "--no-diff-merges", f"--max-count={count}"], [head])
 
 
+def read_each(git: Git, shas: Sequence[str]) -> list[Commit]:
+    return _log(git, ["--no-walk"], list(shas)) if shas else []
+
+
 def _log(git: Git, options: list[str], revisions: list[str]) -> list[Commit]:
     layout = ("--raw", "--no-renames", "--format=%H%x00%P%x00%at%x00%an%x00%ae%x00%s%x00%B")
     output = git.run("log", *PLAIN_LOG, *layout, *options, "--end-of-options", *revisions, "--")

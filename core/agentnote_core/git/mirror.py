@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from agentnote_core.errors import GitError
 from agentnote_core.git.cache import Cache
-from agentnote_core.git.command import Git
+from agentnote_core.git.command import TIME_LIMIT, Git
 from agentnote_core.git.history import read_commits
 from agentnote_core.git.patches import Patch, read_patches
 from agentnote_core.git.records import Records
@@ -26,9 +26,9 @@ T = TypeVar("T")
 
 
 class Mirror:
-    def __init__(self, directory: Path, remote: Remote) -> None:
-        self._directory, self._commits = directory, Cache(directory / "commits.git", remote)
-        self.records = Records(Cache(directory / "notes.git", remote))
+    def __init__(self, directory: Path, remote: Remote, time_limit: float = TIME_LIMIT) -> None:
+        self._directory, self._commits = directory, Cache(directory / "commits.git", remote, time_limit)
+        self.records = Records(Cache(directory / "notes.git", remote, time_limit))
         self._patches: dict[str, Patch | None] = {}
 
     def commits(self, number: int, head: str, bases: Sequence[str], *, expect_new: bool) -> list[Commit]:
@@ -60,6 +60,11 @@ class Mirror:
             return action(Revisions(git, fetch))
 
         return self._commits.use(with_files)
+
+    def keep(self, sha: str) -> None:
+        """Fetch the default branch's tip under a name, so that later fetches can build on it."""
+        refspec = f"+{sha}:refs/latest/default"
+        self._commits.use(lambda git: self._commits.fetch(git, [refspec], "--negotiation-tip=refs/latest/*"))
 
     def patches(self, shas: Sequence[str]) -> dict[str, Patch]:
         def read(files: Revisions) -> dict[str, Patch]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from agentnote_core.git.changes import RAW, FileChange, parse_changes
+from agentnote_core.git.changes import MAX_RENAME_CANDIDATES, RAW, FileChange, parse_commits
 from agentnote_core.git.command import configured
 from agentnote_core.git.objects import as_lines, object_sizes
-from agentnote_core.git.revisions import MAX_FILE_BYTES, MAX_RENAME_CANDIDATES, Revisions
+from agentnote_core.git.revisions import MAX_FILE_BYTES, Revisions
 from agentnote_core.provenance.carrying import Fingerprint
 from agentnote_core.provenance.reading import Edit
 from agentnote_core.redaction import redact
@@ -17,7 +17,6 @@ MAX_VERSIONS = 20_000
 MAX_TOTAL_BYTES = 256 * 2**20
 
 _DIFF = ("diff-tree", "--stdin", "-r", "--root", f"-l{MAX_RENAME_CANDIDATES}")
-_COMMIT = re.compile(rb"([0-9a-f]{40,64})\0((?::[^\0]*[RC]\d+\0[^\0]*\0[^\0]*\0|:[^\0]*\0[^\0]*\0)*)")
 _INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _HUNK = re.compile(rb"@@ -\S+ \+(\d+)")
 
@@ -59,7 +58,7 @@ def read_patches(files: Revisions, commits: Sequence[str]) -> dict[str, Patch]:
 
 def _changes(files: Revisions, shas: Sequence[str], renames: str) -> dict[str, list[FileChange]]:
     output = files.git.run(*_DIFF, "--always", *RAW, renames, stdin=as_lines(shas)) if shas else b""
-    return {sha.decode(): parse_changes(entries) for sha, entries in _COMMIT.findall(output)}
+    return parse_commits(output)
 
 
 def _within(needs: dict[str, set[str]], costs: dict[str, int], room: int) -> dict[str, set[str]]:

@@ -7,23 +7,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from agentnote_core.errors import GitError, LimitError, NoMatchError, RemoteError
-from agentnote_core.git.changes import RAW, FileChange, parse_changes
+from agentnote_core.git.blame import blame_lines, obtain_history
+from agentnote_core.git.changes import MAX_RENAME_CANDIDATES, RAW, FileChange, parse_changes
 from agentnote_core.git.command import Git
-from agentnote_core.git.history import PLAIN_LOG
 from agentnote_core.git.objects import list_blobs, object_sizes, obtain_blobs, read_blobs
+from agentnote_core.review.diff import Hunk
 from agentnote_core.review.files import Blamed
 from agentnote_core.review.lines import LineMap, split_lines
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_TOTAL_BYTES = 128 * 2**20
-MAX_RENAME_CANDIDATES = 1_000
 
 Fetch = Callable[[Collection[str], bool], None]
 """Fetch objects by their ids: blobs if the flag is set, and otherwise commits."""
 
 _SHA = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _GONE = re.compile(r"not our ref|unadvertised object")
-_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)$(?s:.*?)^filename (.*)$", re.MULTILINE)
+_HUNK = re.compile(rb"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", re.MULTILINE)
 
 
 class Revisions:
@@ -89,9 +89,30 @@ class Revisions:
         texts = [path for path in sorted(paths) if self.lines(head, path)]
         if not texts:
             return {}
-        self.obtain(self._blobs_behind(base, head, set(texts)))
+        obtain_history(self.git, self.obtain, f"{base}..{head}", texts)
+
+        def blame(path: str) -> list[Blamed]:
+            """A file that cannot be blamed loses its prompts, and nothing else."""
+            with suppress(GitError):
+                return list(blame_lines(self.git, [f"{base}..{head}"], path).values())
+            return []
+
         with ThreadPoolExecutor(4) as pool:
-            return dict(zip(texts, pool.map(lambda path: self._blame(base, head, path), texts), strict=True))
+            return dict(zip(texts, pool.map(blame, texts), strict=True))
+
+    def parent(self, commit: str) -> str:
+        """Return what a commit is compared with: its first parent, or the empty tree."""
+        parents = self.git.text("rev-parse", f"{commit}^@").split()
+        return parents[0] if parents else self.git.text("hash-object", "-t", "tree", "--stdin")
+
+    def contents(self, blobs: Sequence[str | None]) -> list[Sequence[str] | None]:
+        """Return each blob's lines: none for no blob, and None for one that is binary or too large."""
+        self._read({blob for blob in blobs if blob and blob not in self._lines})
+        return [self._lines[blob] if blob else [] for blob in blobs]
+
+    def hunks(self, old_blob: str, new_blob: str) -> list[Hunk]:
+        output = self.git.run("diff", "--no-color", "--no-ext-diff", "-U0", old_blob, new_blob)
+        return [Hunk(int(a), int(b or 1), int(c), int(d or 1)) for a, b, c, d in _HUNK.findall(output)]
 
     def obtain(self, blobs: Collection[str]) -> dict[str, int]:
         """Make sure of these blobs, and return their sizes."""
@@ -129,32 +150,3 @@ class Revisions:
                 raise
         half = len(commits) // 2
         return self._fetch_those_left(commits[:half]) | self._fetch_those_left(commits[half:]) if half else set()
-
-    def _blobs_behind(self, base: str, head: str, paths: set[str]) -> set[str]:
-        """Return what blame will read: each version of the files, and where one was added, what it may have been."""
-        options = (*PLAIN_LOG, *RAW, "--no-renames", "--topo-order", "-m", "--format=%x00%x00")
-        blobs: set[str] = set()
-        for commit in self.git.run("log", *options, f"{base}..{head}", "--").split(b"\0\0\0"):
-            changes = parse_changes(commit + b"\0")
-            gone = [change.path for change in changes if change.status == "D"]
-            if len(gone) <= MAX_RENAME_CANDIDATES and any(c.status == "A" and c.path in paths for c in changes):
-                paths.update(gone)
-            blobs.update(blob for change in changes if change.path in paths for blob in change.blobs)
-        return blobs
-
-    def _blame(self, base: str, head: str, path: str) -> list[Blamed]:
-        """A file that cannot be blamed loses its prompts, and nothing else."""
-        with suppress(GitError):
-            return blame_lines(self.git, [f"{base}..{head}"], path)
-        return []
-
-
-def blame_lines(git: Git, arguments: Sequence[str], path: str) -> list[Blamed]:
-    output = git.run("blame", "--incremental", "--no-textconv", "--ignore-revs-file=", *arguments, "--", path)
-    lines: dict[int, Blamed] = {}
-    for sha, then, now, length, name in _BLAMED.findall(output):
-        # Git quotes an unusual name as C does.
-        name = name[1:-1].decode("unicode_escape").encode("latin-1") if name.startswith(b'"') else name
-        commit, old_path = sha.decode(), name.decode(errors="replace")
-        lines |= {int(now) + step: Blamed(commit, old_path, int(then) + step) for step in range(int(length))}
-    return [lines[line] for line in sorted(lines)]

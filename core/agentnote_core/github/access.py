@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from agentnote_core.errors import GitHubError, NotFoundError
-from agentnote_core.github.payloads import Pull, Repository
+from agentnote_core.github.payloads import Pull, Repository, Tip
 from agentnote_core.github.transport import Answer, Transport
 
 T = TypeVar("T")
@@ -33,6 +33,16 @@ class Access(ABC):
 
     def pull(self, repository_id: int, number: int) -> Pull:
         return Pull.model_validate(self.request("GET", f"/repositories/{repository_id}/pulls/{number}").data)
+
+    def resolve(self, repository_id: int, ref: str | None) -> str | None:
+        """Return the commit that a name stands for; with none, the default branch's tip."""
+        query = urlencode({"per_page": 1} | ({"sha": ref} if ref else {}))
+        try:
+            return Tip.model_validate(self.request("GET", f"/repositories/{repository_id}/commits?{query}").data[0]).sha
+        except GitHubError as error:
+            if error.status not in (404, 409, 422):  # An empty repository gives 409.
+                raise
+            return None
 
     def is_writer(self, repository_id: int, login: str) -> bool | None:
         """Return None if GitHub does not say. A comment's `authorAssociation` would hide private members."""

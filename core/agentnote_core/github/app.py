@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
 
 import jwt
@@ -16,7 +16,7 @@ from agentnote_core.config import CONFIG_NAME
 from agentnote_core.errors import GitHubError, NotFoundError, SettingsError
 from agentnote_core.github.access import Access
 from agentnote_core.github.payloads import Installation, ListedRepository, Pull, Registration
-from agentnote_core.github.transport import Answer, Transport, is_last_page, page_paths
+from agentnote_core.github.transport import Answer, Transport, every_item, is_last_page, page_paths
 from agentnote_core.settings import Credentials
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class App:
         return self.transport.request(verb, path, token)
 
     def installations(self) -> list[Installation]:
-        items = _every_item(lambda path: self.request("GET", path), "/app/installations")
+        items = every_item(lambda path: self.request("GET", path), "/app/installations")
         return [Installation.model_validate(item) for item in items]
 
     def client(self, installation_id: int) -> "Client":
@@ -83,7 +83,7 @@ class Client(Access):
         return login.removesuffix("[bot]") == self.app.registration.slug
 
     def repositories(self) -> list[ListedRepository]:
-        items = _every_item(lambda path: self.request("GET", path), "/installation/repositories", "repositories")
+        items = every_item(lambda path: self.request("GET", path), "/installation/repositories", "repositories")
         return [ListedRepository.model_validate(item) for item in items]
 
     def config_id(self, repository_id: int) -> str:
@@ -109,6 +109,17 @@ class Client(Access):
                 break
         return [pull for pull in pulls if pull.updated >= (since or 0)], etag
 
+    def closed_pulls(self, repository_id: int, count: int) -> list[Pull]:
+        path = f"/repositories/{repository_id}/pulls?state=closed&sort=updated&direction=desc&per_page={count}"
+        return [Pull.model_validate(item) for item in self.request("GET", path).data]
+
+    def merged_pulls_of(self, repository_id: int, sha: str) -> list[Pull]:
+        try:
+            found = self.request("GET", f"/repositories/{repository_id}/commits/{sha}/pulls").data
+        except NotFoundError:
+            return []
+        return [Pull.model_validate(item) for item in found if item.get("merged_at")]
+
     def _authorized(self, call: Callable[[str], T]) -> T:
         """A token can be revoked before it expires. GitHub did nothing on a 401, so even a write can be sent again."""
         token = self.token()
@@ -126,14 +137,6 @@ def convert_manifest(github_url: str, code: str) -> tuple[Credentials, str]:
     app = Transport(github_url).request("POST", f"/app-manifests/{quote(code, safe='')}/conversions", None).data
     credentials = Credentials(str(app["id"]), app["pem"], app["webhook_secret"], app["client_id"], app["client_secret"])
     return credentials, app["html_url"]
-
-
-def _every_item(get: Callable[[str], Answer], path: str, key: str | None = None) -> Iterator[Any]:
-    for page in page_paths(path):
-        answer = get(page)
-        yield from answer.data[key] if key else answer.data
-        if is_last_page(answer):
-            return
 
 
 def _load_key(pem: str) -> RSAPrivateKey:

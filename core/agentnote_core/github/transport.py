@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -87,6 +87,14 @@ class Transport:
 def page_paths(path: str) -> Iterator[str]:
     for page in range(1, 1001):
         yield f"{path}{'&' if '?' in path else '?'}per_page={_PAGE_SIZE}&page={page}"
+
+
+def every_item(get: Callable[[str], Answer], path: str, key: str | None = None) -> Iterator[Any]:
+    for page in page_paths(path):
+        answer = get(page)
+        yield from answer.data[key] if key else answer.data
+        if is_last_page(answer):
+            return
 
 
 def is_last_page(answer: Answer) -> bool:

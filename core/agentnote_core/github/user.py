@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from agentnote_core.errors import GitHubError
 from agentnote_core.github.access import Access
 from agentnote_core.github.payloads import Repository
-from agentnote_core.github.transport import Transport
+from agentnote_core.github.transport import Transport, every_item
 
 T = TypeVar("T")
 
@@ -45,6 +45,20 @@ class User(Access):
                 raise
             return repository if error.status == _EMPTY_REPOSITORY else None
         return repository
+
+    def shared_with_app(self) -> set[int] | None:
+        """Return the repositories that both the user and the App can read, or None if the token is not the App's."""
+
+        def listed(path: str, key: str) -> list[int]:
+            return [item["id"] for item in every_item(lambda page: self.request("GET", page), path, key)]
+
+        try:
+            installations = listed("/user/installations", "installations")
+            return {r for i in installations for r in listed(f"/user/installations/{i}/repositories", "repositories")}
+        except GitHubError as error:
+            if error.status not in (403, 404):
+                raise
+            return None
 
     def open_numbers(self, repository_id: int, owner: str, branch: str) -> list[int]:
         query = urlencode({"state": "open", "head": f"{owner}:{branch}"})

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+EXCLUSION_FILES = (".gitattributes", ".agentnoteignore")
+
 # Our totals must agree with Agent Note's own, so this list follows it.
 _GENERATED = re.compile(
     r"""

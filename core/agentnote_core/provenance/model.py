@@ -1,5 +1,6 @@
 """The values that every record format is read into. All text in them is already redacted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -171,3 +172,11 @@ class Commit:
 
     def without_prompts(self) -> "Commit":
         return replace(self, record=replace(self.record, interactions=(), ongoing=None)) if self.record else self
+
+    def searchable(self) -> Iterator[tuple[str, str]]:
+        """Yield each text that a search looks in, after its kind."""
+        turns = self.record.interactions if self.record else ()
+        yield from (("Prompt", turn.prompt) for turn in turns)
+        yield "Commit", self.subject
+        yield from (("Path", path) for path in self.paths)
+        yield from (("Response", turn.response) for turn in turns if turn.response)

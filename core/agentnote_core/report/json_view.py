@@ -18,7 +18,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "base": report.base,
         "head": report.head,
         "repo_url": report.repo_url,
-        "dashboard_url": None,
+        "dashboard_url": report.dashboard_url,
         "total_commits": len(commits),
         "tracked_commits": len(report.records),
         "total_prompts": sum(commit["prompts_count"] for commit in commits),

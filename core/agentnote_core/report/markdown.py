@@ -58,6 +58,8 @@ def render_report(report: Report, config: Config, *, notes_overdue: bool, room: 
             HEADING,
             *(lead if layout is not _LAYOUTS[-1] else []),
             totals(report),
+            f"[Read the story, and the files beside their prompts]({report.dashboard_url})"
+            * bool(report.dashboard_url),
             *notices,
             contexts.get(layout.context, ""),
             commit_table(story, layout.rows) if layout.rows else "",

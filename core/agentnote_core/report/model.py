@@ -44,6 +44,7 @@ class Report:
     from_fork: bool = False
     fork_problem: str | None = None
     """Why the fork's records could not be read."""
+    dashboard_url: str | None = None
 
     @property
     def records(self) -> list[Record]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from agentnote_core.provenance.model import Claim, Commit
+from agentnote_core.provenance.model import Claim, Commit, Writer
 from agentnote_core.report.model import Report
 from agentnote_core.report.prompts import Shape, excerpt
 from agentnote_core.report.requests import Turn, is_tellable, rank_requests, trace_turns
@@ -41,6 +41,18 @@ def claims_on(commit: Commit, path: str, lines: Collection[int]) -> list[Claim]:
         (claim for file in commit.record.files if file.path == path for claim in file.claims) if commit.record else ()
     )
     return [claim for claim in claims if any(claim.start <= line <= claim.end for line in lines)]
+
+
+def writer_at(commit: Commit, path: str, line: int) -> Writer:
+    """Go by the line where the record has ranges for the file, and otherwise by the file."""
+    file = next((file for file in commit.record.files if file.path == path), None) if commit.record else None
+    if file is None or commit.record is None:
+        return "unknown"
+    if not file.claims:
+        return commit.record.writer_of(file)
+    return next(
+        ("ai" if claim.by_ai else "human" for claim in file.claims if claim.start <= line <= claim.end), "unknown"
+    )
 
 
 def _told(turn: Turn) -> str:

@@ -25,6 +25,10 @@ def answered_receipt(body: str) -> str | None:
     return found[1] if found else None
 
 
+def without_marker(body: str) -> str:
+    return _MARKER.sub("", body).rstrip()
+
+
 def has_findings(body: str) -> bool:
     return bool(body.strip()) and not (len(body) < 300 and _NO_FINDINGS.search(body))
 

@@ -48,8 +48,4 @@ def place_threads(
 
 
 def without_prompts(feedback: Feedback) -> Feedback:
-    threads = (
-        replace(thread, origin=replace(thread.origin, evidence=None, prompts=())) if thread.origin else thread
-        for thread in feedback.threads
-    )
-    return replace(feedback, threads=tuple(threads))
+    return replace(feedback, threads=tuple(map(Thread.without_prompts, feedback.threads)))

@@ -1,6 +1,6 @@
 """Review feedback: as GitHub holds it, as we store it, and as a caller receives it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agentnote_core.report.reasons import Evidence
@@ -27,6 +27,7 @@ class Comment:
     """A coding agent's reply, which is not feedback."""
     suggestion: str | None = None
     """What the comment proposes in place of the thread's lines. An empty one deletes them."""
+    from_dashboard: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Item:
     state: State = "new"
     receipt: str = ""
     """Names the item as it now reads. Acknowledge or reply with this, so that a later edit is not missed."""
+    delivered_at: float | None = None
+    """When it was last acknowledged or answered through us, as it now reads."""
     responses: tuple[CommitName, ...] = ()
     """Commits whose recorded prompt links to the item."""
 
@@ -110,6 +113,9 @@ class Thread(Item):
     """What stands in the place of an outdated thread's code. It is a hint, not a pin."""
     changed_by: CommitName | None = None
     origin: Origin | None = None
+
+    def without_prompts(self) -> "Thread":
+        return replace(self, origin=replace(self.origin, evidence=None, prompts=())) if self.origin else self
 
 
 @dataclass(frozen=True)

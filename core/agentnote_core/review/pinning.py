@@ -68,7 +68,7 @@ class _Pinner:
             **vars(item), path=anchor.path, side=anchor.side, start_side=anchor.start_side, original=original
         )
         if anchor.commit is None or anchor.commit not in self._bases:
-            return _outdated(thread, "unavailable")
+            return outdated(thread, "unavailable")
         if anchor.line is None:
             path = self._at_head.get((anchor.commit, anchor.path), anchor.path)
             if not self._files.exists(anchor.commit, anchor.path) and not self._files.exists(self._head, path):
@@ -78,7 +78,7 @@ class _Pinner:
         if anchor.start_side == anchor.side or end.reason:
             return end
         first = self._pin_lines(thread, replace(anchor, side=anchor.start_side, line=anchor.start_line), anchor.commit)
-        return _outdated(end, first.reason) if first.reason else replace(end, start_line=first.line)
+        return outdated(end, first.reason) if first.reason else replace(end, start_line=first.line)
 
     def _pin_lines(self, thread: Thread, anchor: Anchor, commit: str) -> Thread:
         files, head = self._files, self._head
@@ -90,7 +90,7 @@ class _Pinner:
         original = _excerpt(files, *(old_base if anchor.side == "LEFT" else written), span)
         quoted = hunk_lines(anchor.hunk, anchor.side).get(span.end)
         if not original.code or (quoted is not None and not _agrees(quoted, original.code)):
-            return _outdated(thread, "unavailable")
+            return outdated(thread, "unavailable")
         thread = replace(thread, original=original, path=path)
         if anchor.side == "LEFT":
             thread = replace(_moved(thread, files, original, *new_base), path=path)
@@ -98,7 +98,7 @@ class _Pinner:
                 return thread
             was_kept = _survives(files, old_base, written, span)
             is_kept = _survives(files, new_base, (head, path), _span(thread))
-            return thread if was_kept == is_kept else _outdated(thread, "restored" if is_kept else "changed")
+            return thread if was_kept == is_kept else outdated(thread, "restored" if is_kept else "changed")
         thread = _moved(thread, files, original, head, path)
         if thread.reason or old_base[0] == new_base[0] or _survives(files, written, old_base, span):
             return thread
@@ -107,7 +107,7 @@ class _Pinner:
             max(now.start - _DIFF_CONTEXT, 1), min(now.end + _DIFF_CONTEXT, len(files.lines(head, path) or ()))
         )
         if _survives(files, (head, path), new_base, around):
-            return replace(_outdated(thread, "in_base"), now=_excerpt(files, head, path, now))
+            return replace(outdated(thread, "in_base"), now=_excerpt(files, head, path, now))
         return thread
 
 
@@ -115,7 +115,7 @@ def _moved(thread: Thread, files: Files, source: Excerpt, commit: str, path: str
     """Return the thread, pinned to where `source` is in another version of its file, or else outdated."""
     thread = replace(thread, path=path)
     if not files.exists(commit, path):
-        return _outdated(thread, "deleted")
+        return outdated(thread, "deleted")
     if source.start_line is None or source.line is None:
         return replace(thread, commit=commit)
     start, end = source.start_line, source.line
@@ -129,10 +129,10 @@ def _moved(thread: Thread, files: Files, source: Excerpt, commit: str, path: str
     else:
         near = last or line_map.surroundings(start, end)
     is_short = near and near.end - near.start <= end - start + _MOST_NEW_LINES
-    return replace(_outdated(thread, "changed"), now=_excerpt(files, commit, path, near) if near and is_short else None)
+    return replace(outdated(thread, "changed"), now=_excerpt(files, commit, path, near) if near and is_short else None)
 
 
-def _outdated(thread: Thread, reason: Reason) -> Thread:
+def outdated(thread: Thread, reason: Reason) -> Thread:
     return replace(thread, reason=reason, commit=None, start_line=None, line=None, code=None, inferred=False)
 
 

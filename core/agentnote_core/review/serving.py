@@ -56,7 +56,8 @@ def view_of(feedback: Feedback, caller: str | None, marks: Marks) -> View:
                 state = "answered"
             if marks.get(resolved_mark(item.id), 0) >= feedback.read_at:
                 state = "resolved"
-            items.append(replace(item, receipt=receipt, state=state))
+            times = [marks[mark] for mark in (*seen, answered_mark(receipt)) if mark in marks and state != "new"]
+            items.append(replace(item, receipt=receipt, state=state, delivered_at=max(times, default=None)))
     unknown = sum(trust[comment.id] is None for comment in comments)
     doubt = f"GitHub did not say whether the authors of {unknown} of the comments have write permission."
     withheld = sum(trust[comment.id] is False for comment in comments)

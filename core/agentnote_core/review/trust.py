@@ -23,8 +23,8 @@ REVIEW_BOTS = (
 
 def is_trusted(comment: Comment, feedback: Feedback, caller: str | None) -> bool | None:
     """Return None if GitHub did not say what the author may do."""
-    if comment.author is None:
-        return False
+    if comment.author is None or comment.from_dashboard:
+        return comment.from_dashboard
     login = comment.author.lower()
     if comment.is_bot:
         bots = REVIEW_BOTS if feedback.trusted_bots is None else feedback.trusted_bots

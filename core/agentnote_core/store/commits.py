@@ -1,23 +1,56 @@
 """The commits that each pull request has had, and those that its merge made. This outlasts the mirror."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, and_, bindparam, delete, select, update
 
 from agentnote_core.provenance.carrying import Fingerprint
 from agentnote_core.provenance.model import Commit
 from agentnote_core.store.database import insert
+from agentnote_core.store.index import index_commits, unindex
 from agentnote_core.store.pulls import is_pull
-from agentnote_core.store.schema import commits
-from agentnote_core.store.work import Job
+from agentnote_core.store.schema import commits, pulls
+from agentnote_core.store.work import Job, Kind
 
 Role = Literal["current", "earlier", "landed"]
 
+NO_PULL = 0
+"""The number under which the default branch's other commits are kept."""
+
 COMMIT = TypeAdapter(Commit)
 _FINGERPRINT = TypeAdapter(Fingerprint)
+
+
+@dataclass(frozen=True)
+class Known:
+    commit: Commit
+    number: int
+    role: Role
+    is_merged: bool
+    from_fork: bool
+
+
+def find_known(connection: Connection, repository_id: int, sha: str) -> list[Known]:
+    """Return what each pull request knows of a commit, named by its id or the start of it."""
+    its_pull = and_(pulls.c.repository_id == repository_id, pulls.c.number == commits.c.number)
+    query = select(commits, pulls.c.state, pulls.c.from_fork).outerjoin(pulls, its_pull)
+    query = query.where(commits.c.repository_id == repository_id, commits.c.sha.between(sha, sha.ljust(64, "f")))
+    return [
+        Known(COMMIT.validate_json(row.content), row.number, row.role, row.state == "merged", bool(row.from_fork))
+        for row in connection.execute(query.order_by(commits.c.number.desc()).limit(20))
+    ]
+
+
+def release(connection: Connection, repository_id: int, shas: Collection[str]) -> None:
+    """Forget commits as the default branch's own, now that a pull request accounts for them."""
+    job = Job(Kind.SYNC, repository_id, NO_PULL)
+    if held := set(shas).intersection(connection.scalars(select(commits.c.sha).where(is_pull(job, commits)))):
+        connection.execute(delete(commits).where(is_pull(job, commits), commits.c.sha.in_(held)))
+        unindex(connection, job, held)
 
 
 def load_commits(connection: Connection, job: Job, shas: Collection[str] | None = None) -> dict[str, Commit]:
@@ -55,8 +88,12 @@ def save_commits(connection: Connection, job: Job, found: Sequence[Commit], role
             statement.on_conflict_do_update(index_elements=list(commits.primary_key), set_=changes), rows
         )
     if role == "current":
+        changed = {row["sha"] for row in rows}
+        index_commits(connection, job, [commit for commit in found if commit.sha in changed])
+    if role == "current" and job.number != NO_PULL:
         left = {sha for sha, (was, _) in stored.items() if was == role} - {commit.sha for commit in found}
         _update_each(connection, job, "role", dict.fromkeys(left, "earlier"))
+        unindex(connection, job, left)
 
 
 def save_fingerprints(connection: Connection, job: Job, prints: Mapping[str, Fingerprint]) -> None:

@@ -1,7 +1,8 @@
 """What we know and remember of each pull request."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -10,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, func, select, upd
 from agentnote_core.publishing.model import Memory
 from agentnote_core.report.model import Heading, Report
 from agentnote_core.store.database import insert
+from agentnote_core.store.index import index_pull
 from agentnote_core.store.schema import pulls, reports
 from agentnote_core.store.work import Job, Kind, Priority, mark_due
 
@@ -92,7 +94,22 @@ def load_pull(connection: Connection, job: Job) -> StoredPull:
 
 def load_report(connection: Connection, job: Job) -> Report | None:
     stored = connection.scalar(select(reports.c.report).where(is_pull(job, reports)))
-    return _REPORT.validate_json(stored) if stored else None
+    return _parse_report(stored) if stored else None
+
+
+@lru_cache(maxsize=8)
+def _parse_report(stored: str) -> Report:
+    """A page of files asks for the same report once for each file."""
+    return _REPORT.validate_json(stored)
+
+
+def load_heading(connection: Connection, job: Job) -> Heading | None:
+    row = connection.execute(select(*(pulls.c[field.name] for field in fields(Heading))).where(is_pull(job))).first()
+    return Heading(*row) if row and row.state else None
+
+
+def wake_dormant(connection: Connection, job: Job) -> None:
+    connection.execute(update(pulls).where(is_pull(job)).values(dormant=False))
 
 
 def save_memory(connection: Connection, job: Job, memory: Memory, status: str | None = None) -> None:
@@ -112,10 +129,12 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "missing": json.dumps(result.missing),
         "waiting_since": result.waiting_since,
         "coverage": result.report.coverage,
+        "from_fork": result.report.from_fork,
         **vars(result.heading),
     }
     connection.execute(update(pulls).where(is_pull(job)).values(values))
     _save_report(connection, job, result.report)
+    index_pull(connection, job, result.heading, result.report)
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:

@@ -25,6 +25,7 @@ class StoredRepository:
     scan_etag: str | None
     pushed_at: str | None
     config_id: str | None
+    history_at: float | None
     is_private: bool
 
 

@@ -33,6 +33,7 @@ repositories = Table(
     Column("scan_etag", Text),
     Column("pushed_at", Text),
     Column("config_id", Text),
+    Column("history_at", Double),
     Column("is_private", Boolean, nullable=False, server_default=true()),
 )
 
@@ -61,6 +62,7 @@ pulls = Table(
     Column("state", Text),
     Column("branch", Text),
     Column("head_repository", Text),
+    Column("from_fork", Boolean),
     Column("updated_at", Double),
 )
 
@@ -102,6 +104,51 @@ marks = Table(
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("mark", Text, primary_key=True),
     Column("at", Double, nullable=False),
+)
+
+# What lists show of each commit, and with an empty `sha` of each pull request. The migration adds `words`, their
+# full-text index, which differs between the databases.
+entries = Table(
+    "entries",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("sha", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("agents", Text, nullable=False),
+    Column("models", Text, nullable=False),
+    Column("commits", Integer, nullable=False),
+    Column("recorded", Integer, nullable=False),
+    Column("prompts", Integer, nullable=False),
+    Column("ai_ratio", Integer),
+    Index("entries_pull", "repository_id", "number"),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("anchor", Text, nullable=False),
+    Column("comment", Text, nullable=False),
+    Column("placed", Text, nullable=False),
+    Column("placed_at", Text, nullable=False),
+    Column("reply", Text),
+    Column("resolved_at", Double),
+    Index("notes_pull", "repository_id", "number"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("login", Text, nullable=False),
+    Column("tokens", Text, nullable=False),
+    Column("ends_at", Double, nullable=False),
+    Column("refreshing_at", Double, nullable=False, server_default="0"),
 )
 
 work = Table(

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, and_, case, func, select
 from agentnote_core.store.pulls import is_pull
 from agentnote_core.store.repositories import ACTIVE
 from agentnote_core.store.schema import pulls, repositories, work
-from agentnote_core.store.work import Job, Kind
+from agentnote_core.store.work import OF_A_REPOSITORY, Job, Kind
 
 _ITS_WORK = and_(
     work.c.kind == Kind.SYNC.value, work.c.subject_id == pulls.c.repository_id, work.c.number == pulls.c.number
@@ -44,7 +44,7 @@ def pull_statuses(connection: Connection, repository: str | None = None, number:
 
 def other_failures(connection: Connection) -> list[str]:
     """Describe the failing jobs that belong to no one pull request."""
-    of_repository = and_(work.c.kind.in_([Kind.SCAN.value, Kind.NOTES.value]), repositories.c.id == work.c.subject_id)
+    of_repository = and_(work.c.kind.in_(OF_A_REPOSITORY), repositories.c.id == work.c.subject_id)
     query = select(work.c.kind, work.c.subject_id, work.c.error, repositories.c.full_name)
     query = query.outerjoin(repositories, of_repository).where(repositories.c.removed_at.is_(None))
     doing = {
@@ -52,6 +52,7 @@ def other_failures(connection: Connection) -> list[str]:
         Kind.INSTALLATION: "Listing the repositories of installation {}",
         Kind.SCAN: "Listing the pull requests of {}",
         Kind.NOTES: "Looking for late notes in {}",
+        Kind.HISTORY: "Reading the history of {}",
     }
     rows = connection.execute(query.where(work.c.error.is_not(None), work.c.kind != Kind.SYNC.value))
     return [f"{doing[row.kind].format(row.full_name or row.subject_id)} failed: {row.error}" for row in rows]
@@ -72,3 +73,11 @@ def sync_progress(connection: Connection, job: Job, now: float) -> Progress | No
     query = select(case((is_busy, pulls.c.hinted_head)), work.c.error).select_from(pulls.outerjoin(work, _ITS_WORK))
     row = connection.execute(query.where(is_pull(job))).first()
     return Progress(*row) if row else None
+
+
+def unread_pulls(connection: Connection, repository_id: int) -> tuple[int, int]:
+    """Return how many pull requests wait for their first sync, and how many there are."""
+    waiting = case((pulls.c.synced_at.is_(None) & work.c.error.is_(None), 1))
+    query = select(func.count(waiting), func.count()).select_from(pulls.outerjoin(work, _ITS_WORK))
+    unread, total = connection.execute(query.where(pulls.c.repository_id == repository_id)).one()
+    return unread, total

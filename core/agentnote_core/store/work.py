@@ -24,7 +24,11 @@ class Kind(StrEnum):
     INSTALLATION = "installation"
     SCAN = "scan"
     NOTES = "notes"
+    HISTORY = "history"
     SYNC = "sync"
+
+
+OF_A_REPOSITORY = [kind.value for kind in Kind if kind not in (Kind.SWEEP, Kind.INSTALLATION)]
 
 
 class Priority(IntEnum):
@@ -60,7 +64,7 @@ class Outcome:
 def _next_due() -> Any:
     now: ColumnElement[float] = bindparam("now")
     other, neighbour = work.alias(), repositories.alias()
-    of_repository = work.c.kind.in_([Kind.SCAN.value, Kind.NOTES.value, Kind.SYNC.value])
+    of_repository = work.c.kind.in_(OF_A_REPOSITORY)
     installation_id = case(
         (work.c.kind == Kind.INSTALLATION.value, work.c.subject_id), else_=repositories.c.installation_id
     )

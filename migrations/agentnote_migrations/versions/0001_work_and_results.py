@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("scan_etag", sa.Text),
         sa.Column("pushed_at", sa.Text),
         sa.Column("config_id", sa.Text),
+        sa.Column("history_at", sa.Double),
         sa.Column("is_private", sa.Boolean, nullable=False, server_default=sa.true()),
     )
     op.create_table(
@@ -58,6 +59,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text),
         sa.Column("branch", sa.Text),
         sa.Column("head_repository", sa.Text),
+        sa.Column("from_fork", sa.Boolean),
         sa.Column("updated_at", sa.Double),
     )
     op.create_table(
@@ -91,6 +93,43 @@ def upgrade() -> None:
         sa.Column("at", sa.Double, nullable=False),
     )
     op.create_table(
+        "entries",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("repository_id", sa.BigInteger, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("sha", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("agents", sa.Text, nullable=False),
+        sa.Column("models", sa.Text, nullable=False),
+        sa.Column("commits", sa.Integer, nullable=False),
+        sa.Column("recorded", sa.Integer, nullable=False),
+        sa.Column("prompts", sa.Integer, nullable=False),
+        sa.Column("ai_ratio", sa.Integer),
+    )
+    op.create_index("entries_pull", "entries", ["repository_id", "number"])
+    op.create_table(
+        "notes",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("repository_id", sa.BigInteger, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("anchor", sa.Text, nullable=False),
+        sa.Column("comment", sa.Text, nullable=False),
+        sa.Column("placed", sa.Text, nullable=False),
+        sa.Column("placed_at", sa.Text, nullable=False),
+        sa.Column("reply", sa.Text),
+        sa.Column("resolved_at", sa.Double),
+    )
+    op.create_index("notes_pull", "notes", ["repository_id", "number"])
+    op.create_table(
+        "sessions",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("login", sa.Text, nullable=False),
+        sa.Column("tokens", sa.Text, nullable=False),
+        sa.Column("ends_at", sa.Double, nullable=False),
+        sa.Column("refreshing_at", sa.Double, nullable=False, server_default="0"),
+    )
+    op.create_table(
         "work",
         sa.Column("kind", sa.Text, primary_key=True),
         sa.Column("subject_id", sa.BigInteger, primary_key=True, autoincrement=False),
@@ -105,3 +144,8 @@ def upgrade() -> None:
     )
     op.create_index("work_due_at", "work", ["due_at"])
     op.create_index("work_lease_until", "work", ["lease_until"])
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute("CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'ascii', detail = none)")
+    else:
+        op.execute("CREATE TABLE words (rowid bigint PRIMARY KEY, terms tsvector NOT NULL)")
+        op.execute("CREATE INDEX words_terms ON words USING gin (terms)")

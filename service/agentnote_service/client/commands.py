@@ -73,6 +73,20 @@ def resolve(thread: str, pull: str | None) -> None:
 
 
 @click.command()
+@click.argument("target")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the prompts uncut.")
+def why(target: str, as_json: bool) -> None:
+    """Show the commit and the prompts behind lines.
+
+    TARGET is path:12, path:12-20, path:12:3, path#L12-L20, @path:12 or a line's address on GitHub.
+    """
+    from agentnote_core.review.why import WHY_JSON, render_why
+
+    found = _session().why(target)
+    show(WHY_JSON.dump_json(found).decode() if as_json else render_why(found))
+
+
+@click.command()
 @click.option("--directory", default=".", type=click.Path(True, False, path_type=Path), help="The checkout.")
 def mcp(directory: Path) -> None:
     """Serve the follow-up and the report to an agent, by MCP on stdio."""
@@ -81,7 +95,7 @@ def mcp(directory: Path) -> None:
     build_server(directory.absolute()).run()
 
 
-COMMANDS = [followup, ack, reply, resolve, mcp]
+COMMANDS = [followup, ack, reply, resolve, why, mcp]
 
 
 def show(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import requests
@@ -9,7 +10,9 @@ import requests
 from agentnote_core.errors import NotFoundError, ServiceError
 from agentnote_core.review.brief import FOLLOWUP_JSON
 from agentnote_core.review.model import Followup, Handled
-from agentnote_service.client.target import Target
+from agentnote_core.review.why import WHY_JSON, Why
+from agentnote_core.settings import ClientSettings
+from agentnote_service.client.target import Target, find_token
 
 # How long to wait for a pull request, or a push, that the service is still reading.
 _PATIENCE = 20.0
@@ -18,9 +21,13 @@ _PATIENCE = 20.0
 class ServiceSource:
     poll_seconds = 2.0
 
-    def __init__(self, url: str, token: str) -> None:
-        self._url, self._token = url, token
+    def __init__(self, url: str, settings: ClientSettings) -> None:
+        self._url, self._settings = url, settings
         self._session = requests.Session()
+
+    @cached_property
+    def _token(self) -> str:
+        return find_token(self._settings)
 
     def open_numbers(self, repository: str, owner: str, branch: str) -> list[int]:
         return list(self._ask("GET", f"{repository}/pulls", params={"head": f"{owner}:{branch}"}))
@@ -39,6 +46,10 @@ class ServiceSource:
     def respond(self, target: Target, item: str, text: str | None, resolve: bool) -> Handled:
         action, more = ("resolve", {}) if text is None else ("reply", {"body": text, "resolve": resolve})
         return Handled(**self._ask("POST", f"{_path(target)}/followup/{action}", json={"id": item, **more}))
+
+    def why(self, repository: str, ref: str, path: str, start: int, end: int) -> Why:
+        query = {"ref": ref, "path": path, "line": f"{start}-{end}"}
+        return WHY_JSON.validate_python(self._ask("GET", f"{repository}/why", params=query))
 
     def _ask(self, verb: str, path: str, **options: Any) -> Any:
         deadline = time.monotonic() + _PATIENCE

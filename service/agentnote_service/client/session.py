@@ -5,15 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentnote_core.errors import GitError, InputError, NotFoundError
 from agentnote_core.git.clone import Clone
 from agentnote_core.review.model import Followup, Thread
 from agentnote_core.review.pinning import move_to_working_tree
 from agentnote_core.review.serving import with_items
+from agentnote_core.review.why import Why
 from agentnote_core.settings import ClientSettings, read_settings
 from agentnote_service.client.source import Source
 from agentnote_service.client.target import Target, candidates, find_token, parse_pull
+from agentnote_service.client.why import ask_why
+
+if TYPE_CHECKING:
+    from agentnote_service.client.service import ServiceSource
 
 LONGEST_WAIT = 3600
 
@@ -21,18 +27,26 @@ LONGEST_WAIT = 3600
 class Session:
     def __init__(self, directory: Path) -> None:
         self.settings = read_settings(ClientSettings)
-        self.clone = Clone.find(directory)
+        self._directory, self.clone = directory, Clone.find(directory)
+
+    @cached_property
+    def service(self) -> "ServiceSource | None":
+        if not self.settings.url:
+            return None
+        from agentnote_service.client.service import ServiceSource
+
+        return ServiceSource(self.settings.url, self.settings)
 
     @cached_property
     def source(self) -> Source:
-        token = find_token(self.settings)
-        if self.settings.url:
-            from agentnote_service.client.service import ServiceSource
-
-            return ServiceSource(self.settings.url, token)
+        if self.service:
+            return self.service
         from agentnote_service.client.direct import DirectSource  # PyGithub takes half a second to import.
 
-        return DirectSource(self.settings.github_url, token, self.clone)
+        return DirectSource(self.settings.github_url, find_token(self.settings), self.clone)
+
+    def why(self, target: str) -> Why:
+        return ask_why(target, self._directory, self.service)
 
     def target(self, pull: int | str | None) -> Target:
         repository, number = parse_pull(str(pull)) if pull is not None else (None, None)

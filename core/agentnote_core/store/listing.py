@@ -1,0 +1,126 @@
+"""List, search and count a repository's pull requests and commits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, Connection, and_, cast, func, literal, select
+from sqlalchemy.dialects.postgresql import TSQUERY
+
+from agentnote_core.store.index import words
+from agentnote_core.store.schema import entries, pulls
+from agentnote_core.terms import query_terms
+
+PAGE_SIZE = 30
+WEEK = 7 * 86_400
+# The first Monday of the epoch.
+_MONDAY = 4 * 86_400
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str = ""
+    agent: str = ""
+    model: str = ""
+    page: int = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    sha: str
+    at: float
+    title: str
+    agents: list[str]
+    models: list[str]
+    commits: int
+    recorded: int
+    prompts: int
+    ai_ratio: int | None
+    state: str | None
+    author: str | None
+    matching_sha: str | None
+    """A commit that the search matches."""
+
+
+@dataclass(frozen=True)
+class Week:
+    start: float
+    commits: int
+    recorded: int
+    ai_ratio: float | None
+    """The mean over the commits that have one."""
+
+
+def find_entries(connection: Connection, repository_id: int, search: Search, *, commits: bool) -> list[Entry]:
+    """Return a page, newest first, and one more entry if there is a next page."""
+    ours = entries.c.repository_id == repository_id
+    query = select(entries, pulls.c.state, pulls.c.author).where(
+        ours, (entries.c.sha != "") if commits else entries.c.sha == ""
+    )
+    query = query.outerjoin(pulls, and_(pulls.c.repository_id == repository_id, pulls.c.number == entries.c.number))
+    for names, wanted in ((entries.c.agents, search.agent), (entries.c.models, search.model)):
+        query = query.where(names.contains(f"\n{wanted}\n", autoescape=True)) if wanted else query
+    if not search.text:
+        query = query.add_columns(literal(None).label("matching"))
+    elif commits:
+        query = query.add_columns(entries.c.sha.label("matching")).where(_matches(connection, search.text))
+    else:
+        hits = select(entries.c.number, func.max(entries.c.sha).label("matching"))
+        found = hits.where(ours, _matches(connection, search.text)).group_by(entries.c.number).subquery()
+        query = query.add_columns(found.c.matching).join(found, found.c.number == entries.c.number)
+    query = query.order_by(entries.c.at.desc(), entries.c.number.desc(), entries.c.id)
+    return [
+        _as_entry(row) for row in connection.execute(query.offset((search.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1))
+    ]
+
+
+def agents_and_models(connection: Connection, repository_id: int) -> tuple[list[str], list[str]]:
+    query = select(entries.c.agents, entries.c.models).where(entries.c.repository_id == repository_id).distinct()
+    rows = connection.execute(query).all()
+    return _names("".join(row.agents for row in rows)), _names("".join(row.models for row in rows))
+
+
+def weeks(connection: Connection, repository_id: int, now: float, count: int) -> list[Week]:
+    """Return the last weeks that had commits, oldest first."""
+    week = (cast(entries.c.at, BigInteger) - _MONDAY) // WEEK
+    each = select(week.label("week"), entries.c.commits, entries.c.recorded, entries.c.ai_ratio)
+    found = each.where(
+        entries.c.repository_id == repository_id, entries.c.sha != "", entries.c.at <= now + WEEK
+    ).subquery()
+    query = select(found.c.week, func.sum(found.c.commits), func.sum(found.c.recorded), func.avg(found.c.ai_ratio))
+    rows = connection.execute(query.group_by(found.c.week).order_by(found.c.week.desc()).limit(count)).all()
+    return [
+        Week(n * WEEK + _MONDAY, total, recorded, mean and float(mean))
+        for n, total, recorded, mean in rows[::-1]
+        if total
+    ]
+
+
+def totals(connection: Connection) -> dict[int, tuple[int, int, int, float]]:
+    """Return each repository's pull requests, their commits, the recorded ones, and the time of the last change."""
+    counts = func.count(), func.sum(entries.c.commits), func.sum(entries.c.recorded), func.max(entries.c.at)
+    query = select(entries.c.repository_id, *counts).where(entries.c.sha == "").group_by(entries.c.repository_id)
+    return {row[0]: (row[1], row[2], row[3], row[4]) for row in connection.execute(query)}
+
+
+def _matches(connection: Connection, text: str) -> ColumnElement[bool]:
+    """Terms hold only letters and digits, so they need no escaping."""
+    terms = query_terms(text)
+    if not terms:
+        return literal(False)
+    if connection.dialect.name == "sqlite":
+        matching = words.c.words.op("MATCH")(" ".join(f'"{term}"' + "*" * more for term, more in terms.items()))
+    else:
+        wanted = " & ".join(f"'{term}'" + ":*" * more for term, more in terms.items())
+        matching = words.c.terms.op("@@")(cast(wanted, TSQUERY))
+    return entries.c.id.in_(select(words.c.rowid).where(matching))
+
+
+def _as_entry(row: Any) -> Entry:
+    counts = row.commits, row.recorded, row.prompts, row.ai_ratio
+    names = _names(row.agents), _names(row.models)
+    return Entry(row.number, row.sha, row.at, row.title, *names, *counts, row.state, row.author, row.matching or None)
+
+
+def _names(listed: str) -> list[str]:
+    return sorted(set(filter(None, listed.split("\n"))))
