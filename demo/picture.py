@@ -1,7 +1,4 @@
-"""Draw the README's picture: the sample report, rendered by GitHub's Markdown parser in Chromium.
-
-python -m demo.picture docs/report.png
-"""
+"""Draw the pictures of the docs from the sample, in Chromium: python -m demo.picture docs"""
 
 import sys
 import tempfile
@@ -10,10 +7,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from agentnote_core.publishing.markup import to_html
-from demo.sample import open_sample_pull
+from demo.sample import open_sample_pull, push_above_the_comment, review_sample
 from tests.fake_github import FakeGitHub
-from tests.processes import find_chromium
-from tests.world import World
+from tests.processes import find_chromium, serving, wait_for
 
 STYLE = """
 body { font: 14px/1.5 "Liberation Sans", Arial, sans-serif; color: #1f2328; margin: 0; padding: 8px 20px; }
@@ -24,9 +20,19 @@ p { white-space: pre-line; } li { margin: 4px 0; } details { margin: 12px 0; }
 """
 
 with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder)) as github, sync_playwright() as playwright:
-    world = World(github, Path(folder, "data"))
-    pull = open_sample_pull(world.repository)
-    world.sync(pull)
-    page = playwright.chromium.launch(executable_path=find_chromium()).new_page(viewport={"width": 880, "height": 300})
-    page.set_content(f"<!doctype html><style>{STYLE}</style>{to_html(pull.body)}")
-    page.screenshot(path=sys.argv[1], full_page=True)
+    pull = open_sample_pull(github.add_repository())
+    review_sample(pull)
+    push_above_the_comment(pull)
+    with serving(github, Path(folder), **github.credentials()) as service:
+        wait_for(lambda: pull.app_comments)
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        page = browser.new_page(viewport={"width": 880, "height": 300})
+        page.set_content(f"<!doctype html><style>{STYLE}</style>{to_html(pull.body)}")
+        page.screenshot(path=Path(sys.argv[1], "report.png"), full_page=True)
+        page = browser.new_page(viewport={"width": 1360, "height": 880})
+        page.goto(f"{service.url}/auth/login?next=/r/acme/shop/pull/1/files")
+        page.get_by_label("Filter the files").fill("payments/")
+        page.locator(".thread").wait_for()
+        page.get_by_label("Filter the files").blur()
+        page.wait_for_load_state("networkidle")
+        page.screenshot(path=Path(sys.argv[1], "dashboard.png"))

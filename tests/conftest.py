@@ -1,16 +1,10 @@
 import os
-import secrets
 import shutil
-import signal
-import subprocess
-import tempfile
-from pathlib import Path
 
-import psycopg
 import pytest
 
 from tests.fake_github import FakeGitHub
-from tests.processes import free_port, running, wait_for
+from tests.servers import Postgres, find_postgres, redis_server
 from tests.world import World
 
 
@@ -48,38 +42,18 @@ def either_world(request, github, tmp_path):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
-    advice = "PostgreSQL is not installed: apt-get install postgresql, or brew install postgresql"
-    programs = Path(need(next(filter(None, found), None), advice)).resolve().parent
-    user, port = "nobody" if os.geteuid() == 0 else None, free_port()  # PostgreSQL refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder}
-        initdb = [programs / "initdb", "-D", "db", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
-        subprocess.run(initdb, check=True, capture_output=True, **options)
-        log = Path(folder, "log")
-        server = [programs / "postgres", "-D", "db", "-F", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
-        with running(server, log, **options) as process:
-            wait_for(lambda: "ready to accept" in log.read_text())
-            yield f"postgresql://test@127.0.0.1:{port}"
-            process.send_signal(signal.SIGINT)
+    need(find_postgres(), "PostgreSQL is not installed: apt-get install postgresql, or brew install postgresql")
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture
 def postgres_url(postgres_server):
-    name = f"test_{secrets.token_hex(6)}"
-    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return f"{postgres_server}/{name}"
+    return postgres_server.new_database()
 
 
 @pytest.fixture
 def redis_url(tmp_path):
-    server = need(
-        shutil.which("redis-server"), "Redis is not installed: apt-get install redis-server, or brew install redis"
-    )
-    port, log = free_port(), tmp_path / "redis.log"
-    with running([server, "--bind", "127.0.0.1", "--port", str(port), "--save", ""], log, cwd=tmp_path):
-        wait_for(lambda: "Ready to accept" in log.read_text())
-        yield f"redis://127.0.0.1:{port}"
+    need(shutil.which("redis-server"), "Redis is not installed: apt-get install redis-server, or brew install redis")
+    with redis_server(tmp_path) as url:
+        yield url

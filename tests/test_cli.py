@@ -44,8 +44,8 @@ def test_report_prints_what_the_app_writes(world, pull, run):
 def test_report_prints_agent_notes_json(pull, run):
     report = json.loads(run("report", "main", "--head", "HEAD~0", "--json").stdout)
     totals = ["total_commits", "tracked_commits", "total_prompts", "total_files", "overall_ai_ratio", "overall_method"]
-    assert [report[key] for key in totals] == [4, 3, 4, 7, 97, "line"]
-    assert [commit["ai_ratio"] for commit in report["commits"]] == [100, 100, 73, None]
+    assert [report[key] for key in totals] == [4, 3, 4, 7, 98, "line"]
+    assert [commit["ai_ratio"] for commit in report["commits"]] == [100, 100, 67, None]
 
 
 def test_report_names_a_revision_that_is_not_there(pull, run):

@@ -117,6 +117,7 @@ def test_a_real_mcp_client_closes_the_loop(agent):
                 return ("error: " if result.is_error else "") + result.content[0].text
 
             assert f"{PATH}:6" in await call("get_followup")
+            assert PROMPT in await call("why", target=f"{PATH}:6")
             assert PROMPT in await call("get_report") and "Changed areas:" in await call("get_reviewer_context")
             receipt = json.loads(await call("get_followup", format="json"))["threads"][0]["receipt"]
             assert "delivered" in await call("acknowledge", receipts=[receipt])

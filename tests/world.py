@@ -2,6 +2,8 @@
 
 import time
 
+import requests
+
 from agentnote_core.git.command import Git
 from agentnote_core.settings import Settings
 from agentnote_core.store import commits, pulls, status
@@ -42,6 +44,9 @@ class World:
         assert self.deliver("pull_request", pull.event(action)).status_code == 202
         self.wait(seconds)
 
+    def step(self):
+        assert run_next(self.runtime)
+
     def wait(self, seconds, step=1):
         """Let time pass, running each job as it comes due."""
         for _ in range(max(1, int(seconds // step))):
@@ -57,19 +62,28 @@ class World:
         assert self.deliver("pull_request_review_comment", pull.event("created")).status_code == 202
         self.wait(seconds)
 
-    def api(self, pull, path="", json=None, login="author", token=None, **query):
+    def api(self, pull, path="", json=None, login="author", token=None, verb=None, **query):
         """Call the API as a user; with no login, anonymously."""
         token = token or (login and self.github.token_for(login))
         address = f"/api/repos/{pull.repository.full_name}/pulls/{pull.number}{path}"
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         return self.client.open(
-            address, method="POST" if json else "GET", json=json, headers=headers, query_string=query
+            address, method=verb or ("POST" if json else "GET"), json=json, headers=headers, query_string=query
         )
 
     def followup(self, pull, **options):
         answer = self.api(pull, "/followup", **options)
         assert answer.status_code == 200, answer.text
         return answer.json
+
+    def sign_in(self, login="author", back="/"):
+        self.github.browser_user = login
+        there = self.client.get("/auth/login", query_string={"next": back}).location
+        return self.client.get(requests.get(there, allow_redirects=False).headers["Location"])
+
+    def page(self, path, login="author"):
+        headers = {"Authorization": f"Bearer {self.github.token_for(login)}"} if login else {}
+        return self.client.get(f"/r/acme/shop{path}", headers=headers)
 
     def status(self, pull):
         with self.runtime.database.begin() as connection:

@@ -55,7 +55,8 @@ class Origins:
         with self._allowance.mirror(visitor) as mirror:
             sha = self._resolve(visitor, ref)
             if viewed is None:
-                viewed = next((known.number for known in self._known(visitor, sha) if known.role == "current"), None)
+                having = [known for known in self._known(visitor, sha) if known.role == "current"]
+                viewed = min(having, key=lambda known: known.from_fork).number if having else None
             lines, blamed, found = mirror.read(blame)
             traced = self._trace(visitor, mirror, found, viewed)
             sources: dict[int, Source] = {}

@@ -49,7 +49,7 @@ class Repository:
         self.pulls = {}
         self.private, self.roles = True, {"author": "write", "reviewer": "write", "reader": "read"}
         self.answers, self.deleted = {}, False
-        self.pushed = 1_780_000_000
+        self.pushed = self.epoch = 1_780_000_000
         if not path.exists():
             git(path.parent, "init", "-q", "--bare", "--template=", "-b", "main", path.name)
             self.commit("main", "Start", {"README.md": "A sample.\n"})
@@ -120,7 +120,7 @@ class Repository:
         }
 
     def _import(self, ref, message, changes, parent):
-        header = f"commit {ref}\nmark :1\ncommitter dev <dev@example.com> {1_780_000_000 + next(ids)} +0000\n"
+        header = f"commit {ref}\nmark :1\ncommitter dev <dev@example.com> {self.epoch + next(ids)} +0000\n"
         stream = header.encode() + _data(message) + (f"from {parent}\n".encode() if parent else b"") + changes
         return self.git("fast-import", "--quiet", stdin=stream + b"\nget-mark :1\n").strip()
 

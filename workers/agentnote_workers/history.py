@@ -82,8 +82,12 @@ def trace_commits(
 
 
 def best_known(found: Sequence[Known], viewed: int | None = None) -> Known | None:
-    """What an unmerged fork says of a commit counts only within its own pull request."""
-    usable = [known for known in found if known.is_merged or not known.from_fork or known.number == viewed]
+    """Until the commit is merged, what a fork says of it counts only within its own pull request."""
+    usable = [
+        known
+        for known in found
+        if not known.from_fork or known.number == viewed or (known.is_merged and known.role != "earlier")
+    ]
     return max(usable, key=lambda k: (k.number == viewed, k.is_merged, k.role != "earlier"), default=None)
 
 

@@ -77,6 +77,12 @@ class Turn:
             return AUTHOR_SAID, opening(self.lead_up.prompt.text, _CONTEXT_LENGTH)
         return None
 
+    @property
+    def context(self) -> str | None:
+        """What a go-ahead agreed to, as a sentence."""
+        agreed = self.agreed_to if self.prompt.shape is Shape.GO_AHEAD else None
+        return f"{agreed[0].capitalize()}: {agreed[1]}" if agreed else None
+
 
 def trace_turns(report: Report, weights: Weights) -> list[Turn]:
     """Return each distinct turn in order. A turn with weight is a request behind some commit."""

@@ -21,16 +21,20 @@ _AGENT_NAMES = {"claude": "Claude Code", "gemini": "Gemini CLI"} | {
 }
 
 
-def what_was_asked(story: Story) -> str:
-    """List the weightiest requests and one change of course, in the order they were made."""
+def main_requests(story: Story) -> list[Turn]:
+    """Return the weightiest requests and one change of course, in the order they were made."""
     lead = _lead(story.requests)
     corrections = [turn for turn in story.requests if turn.corrects and turn not in lead][:1]
+    chosen = sorted(lead + corrections, key=lambda turn: turn.order)
+    return [turn for turn in chosen if turn.lead_up not in lead or turn.prompt.shape is not Shape.GO_AHEAD]
+
+
+def what_was_asked(story: Story) -> str:
     lines: list[str] = []
     titled: set[str] = set()
-    for turn in sorted(lead + corrections, key=lambda turn: turn.order):
-        if turn.lead_up not in lead or turn.prompt.shape is not Shape.GO_AHEAD:
-            lines.append(("Later: " if turn.corrects and lines else "") + _request(turn, turn.commit.sha in titled))
-            titled.add(turn.commit.sha)
+    for turn in main_requests(story):
+        lines.append(("Later: " if turn.corrects and lines else "") + _request(turn, turn.commit.sha in titled))
+        titled.add(turn.commit.sha)
     return _list("What was asked", lines)
 
 

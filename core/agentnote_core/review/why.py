@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 
 from agentnote_core.errors import InputError
 from agentnote_core.provenance.model import Agent, Commit, Writer
-from agentnote_core.report.prompts import Shape
 from agentnote_core.report.quoting import shorten
 from agentnote_core.report.reasons import Evidence, claims_on, turns_for, writer_at
 from agentnote_core.report.summary import agent_name
@@ -125,14 +124,7 @@ def _part(start: int, end: int, code: str, source: Source) -> Part:
         return Part(start, end, code, None)
     record, writer = commit.record, writer_at(commit, source.path, source.line)
     evidence, turns = turns_for(commit, source.path, [source.line])
-    exchanges = tuple(
-        Exchange(
-            turn.prompt.text,
-            turn.answer or None,
-            " ".join(turn.agreed_to) if turn.prompt.shape is Shape.GO_AHEAD and turn.agreed_to else None,
-        )
-        for turn in turns
-    )
+    exchanges = tuple(Exchange(turn.prompt.text, turn.answer or None, turn.context) for turn in turns)
     if record and record.ongoing and not turns:
         evidence, exchanges = "commit", (Exchange(record.ongoing),)
     if claims_on(commit, source.path, [source.line]) and not (exchanges and writer == "ai"):

@@ -11,9 +11,7 @@ from agentnote_core.store.schema import entries, pulls
 from agentnote_core.terms import query_terms
 
 PAGE_SIZE = 30
-WEEK = 7 * 86_400
-# The first Monday of the epoch.
-_MONDAY = 4 * 86_400
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Week:
-    start: float
+class Day:
+    number: int
+    """Counted from the epoch."""
     commits: int
     recorded: int
-    ai_ratio: float | None
-    """The mean over the commits that have one."""
+    measured: int
+    ratio_sum: int
 
 
 def find_entries(connection: Connection, repository_id: int, search: Search, *, commits: bool) -> list[Entry]:
@@ -80,20 +79,21 @@ def agents_and_models(connection: Connection, repository_id: int) -> tuple[list[
     return _names("".join(row.agents for row in rows)), _names("".join(row.models for row in rows))
 
 
-def weeks(connection: Connection, repository_id: int, now: float, count: int) -> list[Week]:
-    """Return the last weeks that had commits, oldest first."""
-    week = (cast(entries.c.at, BigInteger) - _MONDAY) // WEEK
-    each = select(week.label("week"), entries.c.commits, entries.c.recorded, entries.c.ai_ratio)
-    found = each.where(
-        entries.c.repository_id == repository_id, entries.c.sha != "", entries.c.at <= now + WEEK
-    ).subquery()
-    query = select(found.c.week, func.sum(found.c.commits), func.sum(found.c.recorded), func.avg(found.c.ai_ratio))
-    rows = connection.execute(query.group_by(found.c.week).order_by(found.c.week.desc()).limit(count)).all()
-    return [
-        Week(n * WEEK + _MONDAY, total, recorded, mean and float(mean))
-        for n, total, recorded, mean in rows[::-1]
-        if total
-    ]
+def days(connection: Connection, repository_id: int, now: float, count: int) -> list[Day]:
+    """Return the last days that had commits, oldest first."""
+    day = (cast(entries.c.at, BigInteger) // DAY).label("day")
+    each = select(day, entries.c.commits, entries.c.recorded, entries.c.ai_ratio).where(entries.c.at <= now + DAY)
+    found = each.where(entries.c.repository_id == repository_id, entries.c.sha != "", entries.c.commits > 0).subquery()
+    sums = (
+        func.sum(found.c.commits),
+        func.sum(found.c.recorded),
+        func.count(found.c.ai_ratio),
+        func.sum(found.c.ai_ratio),
+    )
+    rows = connection.execute(
+        select(found.c.day, *sums).group_by(found.c.day).order_by(found.c.day.desc()).limit(count)
+    )
+    return [Day(*(int(value or 0) for value in row)) for row in rows][::-1]
 
 
 def totals(connection: Connection) -> dict[int, tuple[int, int, int, float]]:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 
-from agentnote_core.store.listing import WEEK, Week
+from agentnote_core.store.listing import DAY, Day
 
-MOST_WEEKS = 26
+MOST_DAYS = 26 * 7
 
-_LEAST_WEEKS = 8
+_SHOWN_BY_DAY = 31
+_LEAST_COLUMNS = 7
+# The epoch began on a Thursday, and a week begins on Monday.
+_MONDAY = 4
 
 
 @dataclass(frozen=True)
@@ -16,23 +20,33 @@ class Column:
     x: float
     width: float
     label: str
-    week: Week
+    commits: int
+    recorded: int
     coverage: int
     ai_ratio: int | None
+    """The mean over the commits that have one."""
 
 
-def columns(weeks: Sequence[Week]) -> list[Column]:
-    """Lay out the last half year that had commits, leaving room for the weeks that had none."""
-    weeks = [week for week in weeks if week.start > weeks[-1].start - MOST_WEEKS * WEEK]
-    slots = max(round((weeks[-1].start - weeks[0].start) / WEEK) + 1, _LEAST_WEEKS) if weeks else 1
-    return [
-        Column(
-            round(100 * (slots - (weeks[-1].start - week.start) / WEEK - 0.5) / slots, 2),
+def chart(days: Sequence[Day]) -> tuple[str, list[Column]]:
+    """Lay out the last half year that had commits. Return the unit, "day" or "week", and the columns."""
+    days = [day for day in days if day.number > days[-1].number - MOST_DAYS]
+    if not days:
+        return "day", []
+    size = 1 if days[-1].number - days[0].number < _SHOWN_BY_DAY else 7
+    periods = {slot: list(group) for slot, group in groupby(days, lambda day: (day.number - _MONDAY) // size)}
+    used = max(periods) - min(periods) + 1
+    slots, columns = max(used, _LEAST_COLUMNS), []
+    for slot, group in periods.items():
+        commits, recorded = sum(day.commits for day in group), sum(day.recorded for day in group)
+        measured = sum(day.measured for day in group)
+        column = Column(
+            round(100 * (slot - min(periods) + (slots - used + 1) / 2) / slots, 2),
             round(70 / slots, 2),
-            f"{datetime.fromtimestamp(week.start, UTC):%-d %b}",
-            week,
-            round(100 * week.recorded / week.commits),
-            None if week.ai_ratio is None else round(week.ai_ratio),
+            f"{datetime.fromtimestamp((slot * size + _MONDAY) * DAY, UTC):%-d %b}",
+            commits,
+            recorded,
+            round(100 * recorded / commits),
+            round(sum(day.ratio_sum for day in group) / measured) if measured else None,
         )
-        for week in weeks
-    ]
+        columns.append(column)
+    return "day" if size == 1 else "week", columns

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from agentnote_core.store import commits, listing, status
 from agentnote_core.store.listing import PAGE_SIZE, Search
-from agentnote_service.dashboard.chart import MOST_WEEKS, columns
+from agentnote_service.dashboard.chart import MOST_DAYS, chart
 from agentnote_service.dashboard.text import hit
 from agentnote_service.gate import Gate
 from agentnote_workers.runtime import Runtime
@@ -42,7 +42,7 @@ def list_pages(runtime: Runtime, gate: Gate) -> Blueprint:
             )
             hits = {sha: hit(commit, text) for each in matching for sha, commit in each.items()}
             agents, models = listing.agents_and_models(connection, found.id)
-            weeks = [] if text else listing.weeks(connection, found.id, runtime.clock(), MOST_WEEKS)
+            unit, columns = chart([] if text else listing.days(connection, found.id, runtime.clock(), MOST_DAYS))
             unread, total = status.unread_pulls(connection, found.id)
         return render_template(
             "repository.html",
@@ -54,7 +54,8 @@ def list_pages(runtime: Runtime, gate: Gate) -> Blueprint:
             hits=hits,
             agents=agents,
             models=models,
-            chart=columns(weeks),
+            chart=columns,
+            unit=unit,
             progress=(total - unread, total) if unread > 1 or (found.has_notes and found.history_at is None) else None,
         )
 

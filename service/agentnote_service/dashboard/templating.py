@@ -9,12 +9,13 @@ from flask import Flask, request
 from agentnote_core.provenance.totals import is_measured
 from agentnote_core.report.focus import review_focus
 from agentnote_core.report.notices import carried_from
+from agentnote_core.report.prompts import excerpt
 from agentnote_core.report.quoting import count, shorten
-from agentnote_core.report.summary import agent_name, what_was_asked
+from agentnote_core.report.summary import agent_name, main_requests
 from agentnote_core.review.brief import REASONS, UNTRUSTED_RULES, place, render_item
 from agentnote_core.review.comments import without_marker
 from agentnote_core.review.why import EVIDENCE
-from agentnote_service.dashboard.text import markdown, our_markdown, when
+from agentnote_service.dashboard.text import anchor, link_files, markdown, our_markdown, when
 from agentnote_service.sessions import Sessions
 from agentnote_workers.runtime import Runtime
 
@@ -32,7 +33,9 @@ def prepare_templates(app: Flask, runtime: Runtime, sessions: Sessions) -> None:
         carried_from=carried_from,
         without_marker=without_marker,
         for_agent=lambda item: f"{UNTRUSTED_RULES}\n\n{render_item(replace(item, state='new'))}",
-        anchor=lambda path: "f-" + sha256(path.encode()).hexdigest()[:12],
+        anchor=anchor,
+        link_files=link_files,
+        excerpt=excerpt,
     )
     app.jinja_env.globals.update(
         # A new address for each version lets browsers keep the files.
@@ -42,7 +45,7 @@ def prepare_templates(app: Flask, runtime: Runtime, sessions: Sessions) -> None:
         is_fragment=lambda: "X-Fragment" in request.headers,
         is_measured=is_measured,
         review_focus=review_focus,
-        what_was_asked=what_was_asked,
+        main_requests=main_requests,
         place=place,
         REASONS=REASONS,
         EVIDENCE=EVIDENCE,

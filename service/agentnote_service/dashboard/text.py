@@ -1,9 +1,10 @@
 """Other people's text as safe HTML: Markdown, code, search hits and times."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import nh3
@@ -49,6 +50,18 @@ def markdown(text: str) -> Markup:
 def our_markdown(text: str) -> Markup:
     """For the report's own parts, where all recorded text is already quoted."""
     return Markup(_CLEANER.clean(to_html(text.replace(BREAK, ""))))
+
+
+def anchor(path: str) -> str:
+    return f"f-{sha256(path.encode()).hexdigest()[:12]}"
+
+
+def link_files(html: Markup, page: str, paths: Container[str]) -> Markup:
+    def link(code: re.Match[str]) -> str:
+        path = Markup(code[1]).unescape()
+        return f'<a href="{escape(page)}#{anchor(path)}">{code[0]}</a>' if path in paths else code[0]
+
+    return Markup(re.sub("<code>([^<]*)</code>", link, html))
 
 
 def highlight(path: str, lines: Sequence[str]) -> list[Markup]:

@@ -1,0 +1,122 @@
+"""The dashboard in Chromium, against the real service."""
+
+from types import SimpleNamespace
+
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from demo.sample import CHARGE, open_sample_pull, review_sample
+from tests.conftest import need
+from tests.fake_github import FakeGitHub
+from tests.processes import find_chromium, serving, wait_for
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    chromium, folder = (
+        need(find_chromium(), "Chromium is not installed: apt-get install chromium"),
+        tmp_path_factory.mktemp("site"),
+    )
+    with FakeGitHub(folder) as github:
+        pull = open_sample_pull(github.add_repository())
+        review_sample(pull)
+        with serving(github, folder, **github.credentials()) as service, sync_playwright() as playwright:
+            wait_for(lambda: pull.app_edits)
+            yield SimpleNamespace(
+                github=github, url=service.url, browser=playwright.chromium.launch(executable_path=chromium)
+            )
+
+
+@pytest.fixture
+def page(site):
+    page, errors = site.browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
+    page.on("pageerror", errors.append)
+    page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+    expect.set_options(timeout=20_000)
+    yield page
+    page.close()
+    assert errors == []
+
+
+def visit(site, page, path, login="author"):
+    site.github.browser_user = login
+    page.goto(f"{site.url}/r/acme/shop{path}")
+    page.get_by_role("link", name="Sign in with GitHub").click()
+
+
+def charge_file(page):
+    page.get_by_role("link", name="charge.py").click()
+    return page.locator(f'.file[data-path="{CHARGE}"]')
+
+
+def test_sign_in_search_and_read_the_story_by_keyboard(site, page):
+    visit(site, page, "")
+    page.wait_for_load_state()
+    page.keyboard.press("/")
+    page.keyboard.type("exponential\n")
+    expect(page.locator(".hit mark")).to_have_text("exponential")
+    page.wait_for_load_state()
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(page.locator(".chapter").first).to_contain_text("I added a RetryPolicy")
+    page.wait_for_load_state()
+    page.keyboard.press("3")
+    expect(page.get_by_text("The report is in the description")).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_text("acme/shop")).to_have_count(0)
+
+
+def test_a_stranger_is_denied_and_a_reader_cannot_write(site, page):
+    visit(site, page, "/pull/1/files", "stranger")
+    expect(page.get_by_role("heading", name="Not found")).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    visit(site, page, "/pull/1/files", "reader")
+    file = charge_file(page)
+    file.get_by_text("@retrying").click()
+    expect(file.locator(".answer")).to_contain_text("Evidence: file")
+    expect(page.get_by_role("textbox")).to_have_count(0)
+    file.get_by_role("button", name="Copy for agent").first.click()
+    assert f"{CHARGE}:12" in page.evaluate("navigator.clipboard.readText()")
+
+
+def test_a_note_is_drafted_saved_edited_and_deleted(site, page):
+    def notes():
+        headers = {"Authorization": f"Bearer {site.github.token_for('author')}"}
+        threads = requests.get(f"{site.url}/api/repos/acme/shop/pulls/1/followup", headers=headers).json()["threads"]
+        return [(t["start_line"], t["line"], t["comments"][0]["body"]) for t in threads if t["id"].startswith("note")]
+
+    visit(site, page, "/pull/1/files")
+    file = charge_file(page)
+    file.get_by_text("@retrying").click()
+    page.keyboard.type("Thrown away")
+    page.keyboard.press("Escape")
+    expect(file.locator(".panel")).to_have_count(0)
+    page.keyboard.press("Shift+ArrowDown")
+    page.keyboard.press("Enter")
+    page.keyboard.type("Make it five")
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.type("tries")
+    file.locator(".line", has_text="except Declined").click()
+    page.reload()
+    expect(file.get_by_role("textbox")).to_have_value("Make it five\ntries")
+    file.get_by_role("textbox").press("Enter")
+    expect(file.locator(".note")).to_contain_text("Not sent to the agent yet")
+    assert notes() == [(8, 9, "Make it five\ntries")]
+    file.get_by_role("button", name="Edit").click()
+    file.get_by_role("textbox").fill("Make it four")
+    page.keyboard.press("Enter")
+    expect(file.locator(".note")).to_contain_text("edited")
+    assert notes() == [(8, 9, "Make it four")]
+    page.on("dialog", lambda dialog: dialog.accept())
+    file.get_by_role("button", name="Delete").click()
+    expect(file.locator(".note")).to_have_count(0)
+    assert notes() == []
+
+
+def test_no_page_is_wider_than_a_phone(site, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(site, page, "")
+    for path in ("", "/pull/1", "/pull/1/files", "/pull/1/status"):
+        page.goto(f"{site.url}/r/acme/shop{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
