@@ -62,7 +62,7 @@ class Diffs:
             base = (
                 (report.base and files.merge_base(report.base, report.head)) or report.base or files.parent(report.head)
             )
-            changes = files.changes(base, report.head)
+            changes = sorted(files.changes(base, report.head), key=lambda change: change.path.rpartition("/"))
             shown = {change.path: change for change in changes[:MAX_FILES]}
             return Comparison(base, report.head, shown, len(changes) - len(shown))
 

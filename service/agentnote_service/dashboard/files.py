@@ -45,7 +45,7 @@ class FilesView:
     def listed(self, path: str) -> Listed:
         kind, threads = self.story.weights.kinds.get(path) or kind_of(path), self._threads.get(path, [])
         is_generated = kind in (Kind.GENERATED, Kind.LOCK) or path in self._flagged
-        writers: list[Writer] = [*self._writers.get(path, ())] or ["unknown"]
+        writers: list[Writer] = [w for w in self._writers.get(path, ()) if w == "ai" or not is_generated] or ["unknown"]
         writers.sort()
         size = self.story.report.sizes.files.get(path)
         return Listed(self.comparison.files[path], writers, is_generated and not threads, size, threads)

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
+from pathlib import PurePosixPath
 from typing import Any
 
 import nh3
@@ -70,7 +71,8 @@ def highlight(path: str, lines: Sequence[str]) -> list[Markup]:
         return []
     plain = [_DISGUISE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", line.rstrip("\r\n")) for line in lines]
     text = "\n".join(plain).removeprefix("\ufeff") + "\n"
-    lexer = _lexer(path.rpartition("/")[2]) if len(text) <= MAX_HIGHLIGHTED else None
+    name = PurePosixPath(path)
+    lexer = _lexer(f"any{name.suffix}" if name.suffix else name.name) if len(text) <= MAX_HIGHLIGHTED else None
     if lexer is None or max(map(len, plain), default=0) > 2_000:
         return list(map(escape, plain))
     pieces = []
@@ -87,10 +89,11 @@ def highlight(path: str, lines: Sequence[str]) -> list[Markup]:
 
 def hit(commit: Commit, query: str) -> tuple[str, Markup] | None:
     """Return the kind of the text that holds most of a search's terms, and the place in it, marked."""
-    terms = sorted(query_terms(query), key=len, reverse=True)
+    words, terms = fold_case(query).split(), list(query_terms(query))
     folded = ((kind, text, fold_case(text)) for kind, text in commit.searchable())
-    kind, text, _ = max(folded, key=lambda found: sum(term in found[2] for term in terms))
-    pattern = re.compile("|".join(map(re.escape, [*query.split(), *terms])), re.IGNORECASE)
+    kind, text, best = max(folded, key=lambda found: [sum(t in found[2] for t in wanted) for wanted in (words, terms)])
+    present = [word for word in words if word in best] or terms
+    pattern = re.compile("|".join(map(re.escape, present)), re.IGNORECASE)
     if kind == "Commit" or not (first := pattern.search(text)):
         return None
     start, end = max(first.start() - 60, 0), first.end() + 140
