@@ -86,6 +86,9 @@ class Settings(_Environment):
     database_url: str | None = Field(default=None, repr=False)
     redis_url: Annotated[str, AfterValidator(_redis_address)] | None = Field(default=None, repr=False)
     poll_seconds: float = Field(default=30, ge=1)
+    sweep_seconds: float = Field(default=300, ge=1)
+    mirror_gb: float = Field(default=10, gt=0)
+    metrics_token: str | None = Field(default=None, repr=False)
     threads: int = Field(default=4, ge=1, le=32)
 
     @model_validator(mode="after")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from flask import Flask, Response
-from flask.typing import ResponseReturnValue
 
 from agentnote_core.settings import Settings
 from agentnote_service.allowance import Allowance
@@ -16,12 +15,12 @@ from agentnote_service.dashboard.lists import list_pages
 from agentnote_service.dashboard.templating import prepare_templates
 from agentnote_service.failures import answer_failures
 from agentnote_service.gate import Gate
+from agentnote_service.monitoring import monitoring_routes
 from agentnote_service.origins import Origins
 from agentnote_service.results import Results
 from agentnote_service.sessions import Sessions
 from agentnote_service.setup import SetupPages
 from agentnote_service.webhook import MAX_PAYLOAD_BYTES, webhook_routes
-from agentnote_workers.runner import has_due_work
 from agentnote_workers.runtime import Runtime
 
 _POLICY = (
@@ -48,6 +47,7 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
         PERMANENT_SESSION_LIFETIME=timedelta(days=1),
     )
     app.register_blueprint(webhook_routes(runtime, wake))
+    app.register_blueprint(monitoring_routes(runtime))
     app.register_blueprint(SetupPages(runtime).routes)
     sessions, allowance = Sessions(runtime), Allowance(runtime)
     gate, results, origins = Gate(runtime, sessions), Results(runtime, wake), Origins(runtime, allowance)
@@ -57,15 +57,6 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
     app.register_blueprint(ChangePages(runtime, gate, results, origins, Diffs(allowance)).routes)
     prepare_templates(app, runtime, sessions)
     answer_failures(app)
-
-    @app.get("/healthz")
-    def alive() -> ResponseReturnValue:
-        return {"status": "ok"}
-
-    @app.get("/readyz")
-    def ready() -> ResponseReturnValue:
-        has_due_work(runtime)
-        return {"status": "ok"}
 
     @app.after_request
     def protect(response: Response) -> Response:

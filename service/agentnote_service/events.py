@@ -15,6 +15,7 @@ from agentnote_core.store.work import Job, Kind, Priority
 _PULL_ACTIONS = {"opened", "reopened", "closed", "synchronize", "edited", "ready_for_review", "converted_to_draft"}
 # A review's comments arrive as one event each.
 _BURST_SECONDS = 0.5
+_HEAD_START = 1.0
 # Notes may be pushed a moment after their commits.
 _NOTES_SECONDS = 10.0
 
@@ -93,15 +94,14 @@ def _sync_at(database: Database, event: _PullEvent, now: float) -> bool:
     pull, repository = event.pull_request, event.repository
     job = Job(Kind.SYNC, repository.id, pull.number)
     with database.begin() as connection:
-        repositories.note_installation(connection, event.installation.id)
-        repositories.note_repository(
+        agrees = repositories.hear_of_repository(
             connection, event.installation.id, repository.id, repository.full_name, repository.private
         )
         sighting = pulls.Sighting(pull.head.sha, pull.base.sha, pull.fingerprint)
         pulls.note_pull(connection, job, sighting, now, Priority.LIVE)
-        if not repositories.is_active(connection, repository.id):
-            # Either this event is late or the one that brought the repository back is. GitHub knows which.
-            work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
+        if not agrees:
+            # Either this event is late or another one is. GitHub knows which.
+            work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now - _HEAD_START)
     return True
 
 
@@ -110,21 +110,27 @@ def _on_installation(database: Database, payload: Any, now: float) -> bool:
     with database.begin() as connection:
         repositories.note_installation(connection, event.installation.id)
         if event.action in ("deleted", "suspend"):
-            repositories.set_installation_removed(connection, event.installation.id, now)
-        repositories.set_removed(connection, [repository.id for repository in event.repositories_removed], now)
+            repositories.set_installation_removed(
+                connection, event.installation.id, now, is_suspended=event.action == "suspend"
+            )
+        repositories.set_removed(
+            connection, event.installation.id, [repository.id for repository in event.repositories_removed], now
+        )
         work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
     return True
 
 
 def _on_repository(database: Database, payload: Any, now: float) -> bool:
     event = _RepositoryEvent.model_validate(payload)
+    found = event.repository
     with database.begin() as connection:
-        repositories.note_installation(connection, event.installation.id)
-        repositories.note_repository(
-            connection, event.installation.id, event.repository.id, event.repository.full_name, event.repository.private
-        )
+        repositories.hear_of_repository(connection, event.installation.id, found.id, found.full_name, found.private)
+        if event.action in ("renamed", "transferred"):
+            moved = {"installation_id": event.installation.id, "full_name": found.full_name}
+            repositories.update_repository(connection, found.id, **moved)
+            pulls.mark_open_due(connection, found.id, now)  # Their reports link to the old name.
         if event.action == "deleted":
-            repositories.set_removed(connection, [event.repository.id], now)
+            repositories.set_removed(connection, event.installation.id, [event.repository.id], now)
         work.mark_due(connection, Job(Kind.INSTALLATION, event.installation.id), now)
     return True
 

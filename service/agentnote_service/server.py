@@ -1,5 +1,6 @@
 """Run the application under gunicorn, with the jobs on threads beside it unless Redis takes them to workers."""
 
+import threading
 from typing import Any
 
 import click
@@ -12,6 +13,9 @@ from agentnote_service.setup import issue_token
 from agentnote_workers.distributed import Bell
 from agentnote_workers.pool import Pool
 from agentnote_workers.runtime import Runtime
+from agentnote_workers.ticker import start_trimming
+
+DRAIN_SECONDS = 60
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -29,6 +33,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "threads": 8,
             "loglevel": "warning",
+            "graceful_timeout": DRAIN_SECONDS,
             "control_socket_disable": True,
             "when_ready": lambda server: self._announce(server),
             "worker_exit": lambda _server, _worker: self._pool.stop() if self._pool else None,
@@ -40,6 +45,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         """Called in each web process, after the fork."""
         runtime = Runtime(self._settings)
         if self._settings.redis_url:
+            start_trimming(runtime, threading.Event())
             return create_app(runtime, Bell(self._settings.redis_url).wake)
         self._pool = Pool(runtime)
         self._pool.start()

@@ -12,7 +12,11 @@ def describe(pull: PullStatus, now: float) -> Iterator[str]:
     if not pull.installed:
         yield "    The App is no longer installed on this repository, or is suspended."
     if pull.error:
-        retry = f"Next try {_moment(pull.due_at, now)}." if pull.due_at else "The next push tries again."
+        retry = (
+            f"Next try {_moment(pull.due_at, now)}."
+            if pull.due_at
+            else "Parked: a push, `agentnote-app retry` or the next cleaning tries again."
+        )
         yield f"    Failed: {pull.error}. {retry}"
     if pull.status:
         yield f"    {'Before that: ' if pull.error else ''}{pull.status}"

@@ -2,14 +2,21 @@
 
 import hmac
 import json
+import logging
+import re
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import parse_qs
+from uuid import uuid4
 
 from flask import Blueprint, request
 from pydantic import ValidationError
 
+from agentnote_core.logs import noting
 from agentnote_service.events import HANDLERS
 from agentnote_workers.runtime import Runtime
+
+log = logging.getLogger(__name__)
 
 # GitHub sends nothing larger.
 MAX_PAYLOAD_BYTES = 25 * 2**20
@@ -32,13 +39,17 @@ def webhook_routes(runtime: Runtime, wake: Callable[[], None]) -> Blueprint:
             payload = _parse(body)
         except (ValueError, KeyError, RecursionError):
             return {"error": "the payload is not a JSON object"}, 400
-        try:
-            if handler is None or not handler(runtime.database, payload, runtime.clock()):
+        delivery = re.sub(r"[^\w-]", "", request.headers.get("X-GitHub-Delivery", ""))[:64] or str(uuid4())
+        with noting(delivery=delivery):
+            try:
+                is_queued = handler is not None and handler(runtime.database, payload, runtime.clock())
+            except ValidationError as error:
+                problem = error.errors()[0]
+                return {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"}, 400
+            if not is_queued:
                 return {"result": "ignored"}, 200
-        except ValidationError as error:
-            problem = error.errors()[0]
-            return {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"}, 400
-        wake()
+            wake()
+            log.info("delivery", extra={"fields": {"kind": request.headers["X-GitHub-Event"], **_subject(payload)}})
         return {"result": "queued"}, 202
 
     return routes
@@ -50,3 +61,8 @@ def _parse(body: bytes) -> object:
     if not isinstance(payload, dict):
         raise ValueError
     return payload
+
+
+def _subject(payload: Any) -> dict[str, object]:
+    names = {"repository": ("repository", "id"), "number": ("pull_request", "number")}
+    return {name: payload[part][key] for name, (part, key) in names.items() if key in (payload.get(part) or ())}

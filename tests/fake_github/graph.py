@@ -163,7 +163,9 @@ def _actor(actor):
 
 
 def _connection(nodes):
-    def page(_, first=None, after=None):
+    def page(_, first=None, after=None, last=None):
+        if last:
+            first, after = last, max(len(nodes) - last, 0)
         if first is None or not 1 <= first <= 100:
             raise GraphQLError("`first` must be from 1 to 100.", extensions={"type": "EXCESSIVE_PAGINATION"})
         end = int(after or 0) + first

@@ -139,6 +139,18 @@ def pulls(github, request, repository_id):
     )
 
 
+@route("GET", r"/api/v3/repositories/(\d+)/pulls/comments")
+def review_comments(github, request, repository_id):
+    assert (request.query["sort"], request.query["direction"]) == ("updated", "desc")
+    found = [
+        {"updated_at": timestamp(c.updated), "body": c.body, "pull_request_url": f"{github.url}/pulls/{pull.number}"}
+        for pull in find_repository(github, request, repository_id, "pull_requests").pulls.values()
+        for thread in pull.threads
+        for c in thread.comments
+    ]
+    return page_of(request, sorted(found, key=lambda comment: comment["updated_at"], reverse=True))
+
+
 @route("GET", r"/api/v3/repositories/(\d+)/pulls/(\d+)")
 def pull(github, request, repository_id, number):
     if not (found := find_repository(github, request, repository_id, "pull_requests").pulls.get(int(number))):

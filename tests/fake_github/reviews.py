@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from dataclasses import dataclass, field
 
 REVIEWER = ("User", "reviewer")
@@ -28,10 +29,11 @@ class Comment:
     state: str = "SUBMITTED"
     minimized: bool = False
     edits: int = 0
+    updated: float = field(default_factory=time.time)
     id: int = field(default_factory=_ids.__next__)
 
     def edit(self, body):
-        self.body, self.edits = body, self.edits + 1
+        self.body, self.edits, self.updated = body, self.edits + 1, time.time()
 
 
 @dataclass(eq=False)

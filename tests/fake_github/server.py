@@ -4,8 +4,11 @@ import hmac
 import json
 import re
 import secrets
+import sys
 import threading
 import time
+import traceback
+import uuid
 from collections import defaultdict
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,10 +47,13 @@ class FakeGitHub:
         self.repositories, self.old_names = [], {}
         self.manifest = self.manifest_code = self.owner = None
         self.write_times = defaultdict(list)
-        self.log = []
+        self.log, self.remaining = [], 4000
         self._hooks = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
+        self._server.socket.listen(256)
+        # A client that was killed is no fault of the fake's.
+        self._server.handle_error = lambda *_: isinstance(sys.exception(), ConnectionError) or traceback.print_exc()
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
@@ -92,11 +98,20 @@ class FakeGitHub:
         """Return the body and the headers of a signed webhook."""
         body = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         signature = "sha256=" + hmac.new(self.webhook_secret.encode(), body, "sha256").hexdigest()
-        return body, {"X-GitHub-Event": event, "X-Hub-Signature-256": signature, "Content-Type": "application/json"}
+        return body, {
+            "X-GitHub-Event": event,
+            "X-Hub-Signature-256": signature,
+            "Content-Type": "application/json",
+            "X-GitHub-Delivery": str(uuid.uuid4()),
+        }
 
     def before(self, pattern, action, times=1):
         """Call `action` ahead of the next requests whose "VERB path" matches. A tuple that it returns is the answer."""
         self._hooks += [(pattern, action)] * times
+
+    def quota_headers(self):
+        figures = {"Limit": 5000, "Remaining": self.remaining, "Reset": int(self.clock()) + 1800, "Resource": "core"}
+        return {f"X-RateLimit-{name}": str(value) for name, value in figures.items()}
 
     def count(self, pattern):
         return sum(bool(re.search(pattern, line)) for line in self.log)
@@ -140,7 +155,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(content, bytes):
             content = b"" if content is None else json.dumps(content, ensure_ascii=False).encode()
         self.send_response(status)
-        for name, value in ({"Content-Type": "application/json; charset=utf-8"} | headers).items():
+        for name, value in (
+            {"Content-Type": "application/json; charset=utf-8"} | github.quota_headers() | headers
+        ).items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()

@@ -59,9 +59,10 @@ class Repository:
 
     def ask(self, *arguments):
         """Answer from memory where we can, as GitHub does: its API does not start git for each field."""
-        if arguments not in self.answers:
-            self.answers[arguments] = self.git(*arguments, check=False)
-        return self.answers[arguments]
+        answers = self.answers
+        if arguments not in answers:
+            answers[arguments] = self.git(*arguments, check=False)
+        return answers[arguments]
 
     def tip(self, ref):
         return (self.git("rev-parse", "-q", "--verify", ref, check=False) or "").strip() or None
@@ -78,7 +79,9 @@ class Repository:
             changes,
             self.tip(branch) or self.tip(start),
         )
-        self.answers = {question: answer for question, answer in self.answers.items() if question[0] in ("log", "diff")}
+        self.answers = {
+            question: answer for question, answer in self.answers.copy().items() if question[0] in ("log", "diff")
+        }
         self.pushed += 1
         if note is not None:
             self.add_note(sha, note)
@@ -194,7 +197,7 @@ class Pull:
         if self.fork:
             self.repository.git("fetch", "-q", self.fork.path, self.branch)
         before, self.head = self.head, (self.fork or self.repository).tip(self.branch)
-        self.base, self.repository.answers = self.repository.tip(self.base_branch), {}
+        self.base = self.repository.tip(self.base_branch)
         if before and self.repository.git("merge-base", "--is-ancestor", before, self.head, check=False) is None:
             self.replaced.append(before)
         self.repository.git("update-ref", f"refs/pull/{self.number}/head", self.head)

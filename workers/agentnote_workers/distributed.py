@@ -17,6 +17,7 @@ from rq import Queue, SimpleWorker, Worker
 from rq.exceptions import StopRequested
 
 from agentnote_core.errors import StoreError
+from agentnote_core.recent import Recent
 from agentnote_core.settings import load_settings
 from agentnote_workers.runner import has_due_work, run_next
 from agentnote_workers.runtime import Runtime
@@ -37,6 +38,7 @@ class Bell:
         self._redis = Redis.from_url(redis_url, socket_timeout=1, socket_connect_timeout=1, retry=Retry(NoBackoff(), 0))
         self._queue = Queue(_QUEUE, connection=self._redis, serializer="json")
         self._reachable = True
+        self._counted: Recent[int] = Recent(2, time.monotonic)
 
     def wake(self) -> None:
         try:
@@ -48,6 +50,13 @@ class Bell:
                 log.warning("Redis cannot be reached (%s); work waits in the database", type(error).__name__)
             self._reachable = False
 
+    def workers(self) -> int:
+        """Return how many there were a moment ago, or 0 if Redis does not say."""
+        try:
+            return self._counted.get("workers", self.count_workers)
+        except StoreError:
+            return 0
+
     def count_workers(self) -> int:
         try:
             return int(Worker.count(connection=self._redis, queue=self._queue))
@@ -58,7 +67,7 @@ class Bell:
 def answer_call() -> None:
     """Run one job, so that the worker can stop between any two, and call again if more are due."""
     runtime, bell = _process()
-    if run_next(runtime) and has_due_work(runtime):
+    if run_next(runtime, bell.workers()) and has_due_work(runtime, bell.workers()):
         bell.wake()
 
 
@@ -91,7 +100,7 @@ class _Worker(SimpleWorker):
 def work_until_stopped(redis_url: str) -> None:
     runtime, bell = _process()
     runtime.database.require_current()
-    start_ticker(runtime, bell.wake, _Worker.stopping)
+    start_ticker(runtime, bell.wake, bell.workers, _Worker.stopping)
     while True:
         try:
             _Worker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(logging_level="WARNING")

@@ -23,7 +23,7 @@ class Pool:
     def start(self) -> None:
         for thread in self._threads:
             thread.start()
-        start_ticker(self._runtime, self.wake, self._stopping)
+        start_ticker(self._runtime, self.wake, lambda: len(self._threads), self._stopping)
 
     def wake(self) -> None:
         if self._idle.acquire(blocking=False):
@@ -41,7 +41,7 @@ class Pool:
             self._idle.release()
             self._calls.acquire()
             try:
-                while not self._stopping.is_set() and run_next(self._runtime):
+                while not self._stopping.is_set() and run_next(self._runtime, len(self._threads)):
                     pass
             except Exception:
                 log.exception("A job could not be claimed or finished; it stays pending")

@@ -2,12 +2,15 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from agentnote_core.errors import AgentNoteError, LimitError, NotFoundError, RateLimitError, RemoteError, StoreError
-from agentnote_core.store import pacing, work
+from agentnote_core.logs import noting
+from agentnote_core.store import figures, pacing, work
 from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
+from agentnote_workers.cleaning import clean
 from agentnote_workers.history import read_history
 from agentnote_workers.late_notes import watch_notes
 from agentnote_workers.runtime import Runtime
@@ -16,10 +19,12 @@ from agentnote_workers.sync import sync_pull
 
 log = logging.getLogger(__name__)
 
-LONGEST_RETRY_PAUSE = 3600.0
+LONGEST_RETRY_PAUSE = 900.0
+MOST_FAILURES = 12
 
 _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
     Kind.SWEEP: sweep_installations,
+    Kind.CLEANING: clean,
     Kind.INSTALLATION: list_repositories,
     Kind.SCAN: scan_pulls,
     Kind.NOTES: watch_notes,
@@ -28,54 +33,75 @@ _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
 }
 
 
-def run_next(runtime: Runtime) -> bool:
-    """Run the most urgent job that is due, and say whether there was one."""
+def run_next(runtime: Runtime, workers: int | None = None) -> bool:
+    """Run the most urgent job that is due, and say whether there was one. `workers` is how many run jobs."""
     with runtime.database.begin() as connection:
-        lease = work.claim(connection, runtime.clock())
+        lease = work.claim(connection, runtime.clock(), workers)
     if lease is None:
         return False
-    with _renewing(runtime, lease):
+    job, start = lease.job, time.monotonic()
+    subject = {"repository" if job.kind in work.OF_A_REPOSITORY else "subject": job.subject_id or None}
+    with (
+        noting(job=job.kind.value, **subject, number=job.number or None, delivery=lease.delivery),
+        _renewing(runtime, lease),
+    ):
         try:
-            outcome = _JOBS[lease.job.kind](runtime, lease)
+            outcome = _run(runtime, lease)
         except Exception as error:
             outcome = _after_failure(runtime, lease, error)
-    with runtime.database.begin() as connection:
-        work.finish(connection, lease, outcome)
+        seconds = time.monotonic() - start
+        with runtime.database.begin() as connection:
+            work.finish(connection, lease, outcome)
+            figures.note_run(connection, job.kind, seconds, bool(outcome.error))
+        if job.kind is Kind.SYNC and not outcome.error:
+            log.info("done", extra={"fields": {"seconds": round(seconds, 3)}})
     return True
 
 
-def has_due_work(runtime: Runtime) -> bool:
+def has_due_work(runtime: Runtime, workers: int | None = None) -> bool:
     with runtime.database.begin() as connection:
-        return work.has_due(connection, runtime.clock())
+        return work.has_due(connection, runtime.clock(), workers)
 
 
 def start_sweep(runtime: Runtime) -> None:
     with runtime.database.begin() as connection:
-        work.mark_due(connection, Job(Kind.SWEEP), runtime.clock(), Priority.BACKGROUND)
+        work.mark_due(connection, Job(Kind.SWEEP), runtime.clock())
+
+
+def _run(runtime: Runtime, lease: Lease) -> Outcome:
+    if lease.follows_a_crash and lease.failures >= MOST_FAILURES and lease.job.kind is not Kind.SWEEP:
+        return Outcome(error="its worker died while running it, perhaps for lack of memory")
+    if lease.installation_id is None:
+        return _JOBS[lease.job.kind](runtime, lease)
+    with runtime.database.begin() as connection:
+        pacing.note_turn(connection, lease.installation_id, runtime.clock())
+    outcome = _JOBS[lease.job.kind](runtime, lease)
+    if headroom := runtime.app.client(lease.installation_id).headroom(runtime.clock()):
+        with runtime.database.begin() as connection:
+            pacing.note_headroom(connection, lease.installation_id, *headroom)
+    return outcome
 
 
 def _after_failure(runtime: Runtime, lease: Lease, error: Exception) -> Outcome:
-    now, job = runtime.clock(), lease.job
-    is_known = isinstance(error, AgentNoteError)
+    now, is_known = runtime.clock(), isinstance(error, AgentNoteError)
     message = str(error) if is_known else f"an internal error ({type(error).__name__}); the service's log has details"
-    log.warning("%s %s#%s failed: %s", job.kind, job.subject_id, job.number, message, exc_info=not is_known)
-    if isinstance(error, LimitError):
-        return Outcome(error=message)
-    pause = (
-        error.seconds
-        if isinstance(error, RateLimitError)
-        else min(2.0 ** min(lease.failures + 1, 20), LONGEST_RETRY_PAUSE)
-    )
+    log.warning("failed", extra={"fields": {"error": message}}, exc_info=not is_known)
     if lease.installation_id is not None:
         if isinstance(error, RemoteError):
             runtime.app.client(lease.installation_id).forget_token()
         with runtime.database.begin() as connection:
             if isinstance(error, RateLimitError):
-                pacing.block(connection, lease.installation_id, now + pause)
+                pacing.block(connection, lease.installation_id, now + error.seconds)
             elif isinstance(error, NotFoundError) and not lease.failures:
                 # The repository may have left the installation without our hearing of it.
-                work.mark_due(connection, Job(Kind.SWEEP), now, Priority.BACKGROUND)
-    return Outcome(now + pause, error=message)
+                work.mark_due(connection, Job(Kind.INSTALLATION, lease.installation_id), now, Priority.BACKGROUND)
+    if isinstance(error, RateLimitError):
+        return Outcome(now + error.seconds, error=message, is_our_failure=False)
+    pause = 2.0 ** min(lease.failures + 1, 20)
+    if lease.job.kind is Kind.SWEEP:
+        return Outcome(now + min(pause, runtime.settings.poll_seconds), error=message)
+    is_hopeless = isinstance(error, LimitError) or lease.failures + 1 >= MOST_FAILURES
+    return Outcome(None if is_hopeless else now + min(pause, LONGEST_RETRY_PAUSE), error=message)
 
 
 @contextmanager

@@ -37,6 +37,7 @@ def store_threads(
     with runtime.database.begin() as connection:
         if work.renew(connection, lease, runtime.clock()):
             feedback.save_feedback(connection, job, result)
+            pulls.save_thread_state(connection, job, found.snapshot.thread_state)
         marks = feedback.load_marks(connection, job) if result.items else {}
     _place_notes(runtime, lease, repository, report)
     return Threads(result, marks, repository.full_name, job.number)

@@ -1,4 +1,4 @@
-"""Wake a worker whenever SQL has work that has come due."""
+"""What each process does on a timer: wake a worker when work has come due, and trim its host's mirrors."""
 
 import logging
 import threading
@@ -6,25 +6,47 @@ from collections.abc import Callable
 
 from agentnote_core.errors import StoreError
 from agentnote_core.redaction import load_scanner
+from agentnote_workers.cleaning import trim_mirrors
 from agentnote_workers.runner import has_due_work, start_sweep
 from agentnote_workers.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
 _TICK = 0.2
+_TRIM_SECONDS = 120.0
 _PAUSE_AFTER_ERROR = 3.0
 
 
-def start_ticker(runtime: Runtime, wake: Callable[[], None], stopping: threading.Event) -> None:
+def start_ticker(
+    runtime: Runtime, wake: Callable[[], None], workers: Callable[[], int], stopping: threading.Event
+) -> None:
+    has_swept = False
+
     def tick() -> None:
-        while not stopping.wait(_TICK):
-            try:
-                if has_due_work(runtime):
-                    wake()
-            except StoreError as error:
-                log.warning("%s", error)
-                stopping.wait(_PAUSE_AFTER_ERROR)
+        nonlocal has_swept
+        if not has_swept:
+            start_sweep(runtime)
+            has_swept = True
+        if has_due_work(runtime, workers()):
+            wake()
 
     load_scanner()  # Now, rather than during the first sync.
-    start_sweep(runtime)
-    threading.Thread(target=tick, name="ticker", daemon=True).start()
+    _repeat(tick, _TICK, stopping)
+    start_trimming(runtime, stopping)
+
+
+def start_trimming(runtime: Runtime, stopping: threading.Event) -> None:
+    _repeat(lambda: trim_mirrors(runtime), _TRIM_SECONDS, stopping)
+
+
+def _repeat(action: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
+    def loop() -> None:
+        while not stopping.wait(seconds):
+            try:
+                action()
+            except Exception as error:
+                is_known = isinstance(error, StoreError)
+                log.warning("%s", error if is_known else "A timer failed", exc_info=not is_known)
+                stopping.wait(_PAUSE_AFTER_ERROR)
+
+    threading.Thread(target=loop, name="timer", daemon=True).start()

@@ -1,5 +1,6 @@
 """Make one planned write: within the installation's pace, under our lease, and to text that has not changed."""
 
+import logging
 from dataclasses import replace
 
 from agentnote_core.github.pulls import PullRequest
@@ -8,6 +9,8 @@ from agentnote_core.publishing.overwrite import check_for
 from agentnote_core.store import pacing, pulls, work
 from agentnote_core.store.work import Lease, Outcome
 from agentnote_workers.runtime import Runtime
+
+log = logging.getLogger(__name__)
 
 _PACED = "Not written yet: waiting for its turn within GitHub's write limits."
 _CHANGED = "Not written yet: the pull request changed while we read it."
@@ -44,4 +47,5 @@ def carry_out(
             return paced
         pulls.save_memory(connection, lease.job, pending)
     pull.apply(write)
+    log.info("write", extra={"fields": {"target": write.target, "characters": len(write.body or "")}})
     return plan, Outcome(runtime.clock(), wants_write=True) if plan.more else None

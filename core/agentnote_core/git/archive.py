@@ -7,7 +7,7 @@ from agentnote_core.git.command import Git
 from agentnote_core.git.objects import list_blobs, obtain_blobs, read_blobs
 from agentnote_core.provenance.reading import MAX_RECORD_BYTES
 
-MAX_TOTAL_BYTES = 64 * 2**20
+MAX_TOTAL_BYTES = 32 * 2**20
 
 Tips = dict[str, list[str]]
 """The commits to look in for each ref that was asked for: none if it does not exist, and in a clone perhaps two."""

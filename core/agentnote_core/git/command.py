@@ -1,16 +1,21 @@
 """Run git: argument lists, a time limit, and no fetch that we did not ask for."""
 
+import io
 import os
+import select
 import signal
 import subprocess
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryFile
 
-from agentnote_core.errors import GitError, NoMatchError, RemoteError
+from agentnote_core.errors import GitError, LimitError, NoMatchError, RemoteError
 from agentnote_core.redaction import redact
 
 TIME_LIMIT = 600
+MAX_OUTPUT_BYTES = 72 * 2**20
 MIN_VERSION = (2, 31)
 
 # Without a protocol, a partial clone cannot fetch a missing object behind our back.
@@ -27,30 +32,48 @@ class Git:
     time_limit: float = TIME_LIMIT
 
     def run(self, *arguments: str, stdin: bytes = b"", extra: Mapping[str, str] | None = None) -> bytes:
-        try:
-            process = subprocess.Popen(
-                ["git", "-C", str(self.directory), *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env={**self.environment, **_OFFLINE, **_LITERAL, **(extra or {})},
-                pass_fds=() if self.lock is None else (self.lock,),
-                start_new_session=True,
+        # With files at its other two ends, git's output can be read up to a limit and no pipe can fill.
+        with TemporaryFile() as given, TemporaryFile() as errors:
+            given.write(stdin)
+            given.seek(0)
+            try:
+                process = subprocess.Popen(
+                    ["git", "-C", str(self.directory), *arguments],
+                    stdin=given,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    env={**self.environment, **_OFFLINE, **_LITERAL, **(extra or {})},
+                    pass_fds=() if self.lock is None else (self.lock,),
+                    start_new_session=True,
+                )
+            except FileNotFoundError:
+                raise GitError("git is not installed, or not on the PATH") from None
+            output = self._finish(process, arguments[0])
+            errors.seek(max(errors.seek(0, os.SEEK_END) - 2**16, 0))
+            reason = (
+                " ".join(redact(errors.read().decode(errors="replace")).split())[-400:] if process.returncode else ""
             )
-        except FileNotFoundError:
-            raise GitError("git is not installed, or not on the PATH") from None
-        try:
-            output, errors = process.communicate(stdin, timeout=self.time_limit)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.communicate()
-            raise RemoteError(f"git {arguments[0]} took longer than {self.time_limit:g} s") from None
-        if process.returncode == 1 and not errors:
+        if process.returncode == 1 and not reason:
             raise NoMatchError(f"git {arguments[0]} found nothing")
         if process.returncode:
-            reason = " ".join(redact(errors.decode(errors="replace")).split())[-400:]
             raise GitError(f"git {arguments[0]} failed: {reason or f'status {process.returncode}'}")
         return output
+
+    def _finish(self, process: "subprocess.Popen[bytes]", name: str) -> bytes:
+        assert process.stdout
+        deadline, output, waiting = time.monotonic() + self.time_limit, io.BytesIO(), select.poll()
+        waiting.register(process.stdout, select.POLLIN)
+        with process:
+            try:
+                while output.tell() <= MAX_OUTPUT_BYTES:
+                    if (left := deadline - time.monotonic()) <= 0 or not waiting.poll(left * 1000):
+                        raise RemoteError(f"git {name} took longer than {self.time_limit:g} s")
+                    if not output.write(os.read(process.stdout.fileno(), 2**16)):
+                        return output.getvalue()
+                raise LimitError(f"git {name} gave more than {MAX_OUTPUT_BYTES >> 20} MiB")
+            except BaseException:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()

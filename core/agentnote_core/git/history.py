@@ -11,6 +11,9 @@ from agentnote_core.provenance.model import Change, Commit
 from agentnote_core.redaction import redact
 
 MAX_COMMITS = 5_000
+MAX_CHANGES = 200_000
+
+_LONGEST_SUBJECT = 1_000
 
 # A user's own configuration must not change the output, nor make git read a blob or run a program.
 PLAIN_DIFF = ("-z", "--no-color", "--no-relative", "--no-ext-diff", "--no-textconv")
@@ -37,6 +40,8 @@ def read_each(git: Git, shas: Sequence[str]) -> list[Commit]:
 def _log(git: Git, options: list[str], revisions: list[str]) -> list[Commit]:
     layout = ("--raw", "--no-renames", "--format=%H%x00%P%x00%at%x00%an%x00%ae%x00%s%x00%B")
     output = git.run("log", *PLAIN_LOG, *layout, *options, "--end-of-options", *revisions, "--")
+    if output.count(b"\0:") > MAX_CHANGES:
+        raise LimitError(f"the commits change files more than {MAX_CHANGES:,} times")
     fields = iter(output.decode(errors="replace").split("\0")[:-1])
     found: list[tuple[Commit, list[Change]]] = []
     for first in fields:
@@ -46,7 +51,7 @@ def _log(git: Git, options: list[str], revisions: list[str]) -> list[Commit]:
             parents, time, author, address, subject, message = (next(fields) for _ in range(6))
             commit = Commit(
                 first.strip(),
-                redact(subject),
+                redact(subject[: 2 * _LONGEST_SUBJECT])[:_LONGEST_SUBJECT],
                 is_merge=" " in parents,
                 authored_at=int(time) if time.isdigit() and len(time) < 12 else 0,
                 links=find_links(message),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 
+from agentnote_core.errors import LimitError
 from agentnote_core.git.changes import MAX_RENAME_CANDIDATES, RAW, FileChange, parse_commits
 from agentnote_core.git.command import configured
 from agentnote_core.git.objects import as_lines, object_sizes
@@ -47,7 +48,12 @@ def read_patches(files: Revisions, commits: Sequence[str]) -> dict[str, Patch]:
     if not shas:
         return {}
     as_binary = configured({"core.bigFileThreshold": str(MAX_FILE_BYTES), "diff.suppressBlankEmpty": "false"})
-    output = files.git.run(*_DIFF, "-M", "-p", "--full-index", "--no-commit-id", stdin=as_lines(shas), extra=as_binary)
+    try:
+        output = files.git.run(
+            *_DIFF, "-M", "-p", "--full-index", "--no-commit-id", stdin=as_lines(shas), extra=as_binary
+        )
+    except LimitError:
+        return {}
     diffs = {}
     for section in output.split(b"\ndiff --git "):
         if index := _INDEX.search(section):

@@ -16,7 +16,7 @@ from agentnote_core.review.files import Blamed
 from agentnote_core.review.lines import LineMap, split_lines
 
 MAX_FILE_BYTES = 4 * 2**20
-MAX_TOTAL_BYTES = 128 * 2**20
+MAX_TOTAL_BYTES = 64 * 2**20
 
 Fetch = Callable[[Collection[str], bool], None]
 """Fetch objects by their ids: blobs if the flag is set, and otherwise commits."""

@@ -15,6 +15,7 @@ T = TypeVar("T")
 class Access(ABC):
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
+        self._quotas: dict[str, tuple[float, float]] = {}
 
     @abstractmethod
     def _authorized(self, call: Callable[[str], T]) -> T: ...
@@ -23,10 +24,22 @@ class Access(ABC):
     def is_our_bot(self, login: str) -> bool: ...
 
     def request(self, verb: str, path: str, body: Any = None, etag: str | None = None) -> Answer:
-        return self._authorized(lambda token: self._transport.request(verb, path, token, body, etag))
+        return self._counted(self._authorized(lambda token: self._transport.request(verb, path, token, body, etag)))
 
     def graphql(self, query: str, variables: dict[str, Any]) -> dict[str, Any]:
-        return self._authorized(lambda token: self._transport.graphql(query, variables, token))
+        return dict(
+            self._counted(self._authorized(lambda token: self._transport.graphql(query, variables, token))).data["data"]
+        )
+
+    def headroom(self, now: float) -> tuple[float, float] | None:
+        """Return the share that is left of the scarcest hourly quota, and when that is renewed."""
+        return min((quota for quota in list(self._quotas.values()) if quota[1] > now), default=None)
+
+    def _counted(self, answer: Answer) -> Answer:
+        left, limit, reset = (answer.headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset"))
+        if left.isdigit() and limit.isdigit() and reset.isdigit():
+            self._quotas[answer.headers.get("x-ratelimit-resource", "")] = int(left) / max(int(limit), 1), int(reset)
+        return answer
 
     def repository(self, repository_id: int) -> Repository:
         return Repository.model_validate(self.request("GET", f"/repositories/{repository_id}").data)

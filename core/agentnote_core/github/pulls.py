@@ -8,6 +8,7 @@ from typing import Any
 from agentnote_core.config import CONFIG_NAME, CONFIG_PATH, Config, parse_config, unreadable_config
 from agentnote_core.errors import NotFoundError
 from agentnote_core.github.access import Access
+from agentnote_core.github.activity import thread_state
 from agentnote_core.github.discussion import COMMENT, PAGE_INFO, REVIEW, THREAD, nodes, read_discussion
 from agentnote_core.github.payloads import Repository
 from agentnote_core.provenance.carrying import MOST_HEADS
@@ -74,6 +75,7 @@ class Snapshot:
     replaced_heads: tuple[str, ...]
     """The heads that force-pushes replaced, oldest first."""
     merge_commit: str | None
+    thread_state: str | None
 
 
 class PullRequest:
@@ -117,6 +119,7 @@ class PullRequest:
             fork=_fork(pull["headRepository"]) if pull["isCrossRepository"] else None,
             replaced_heads=tuple(old["oid"] for node in nodes(pull, "timelineItems") if (old := node["beforeCommit"])),
             merge_commit=pull["mergeCommit"]["oid"] if pull["mergeCommit"] else None,
+            thread_state=thread_state(pull["reviewThreads"]),
         )
 
     def is_still(self, page: Page, write: Write) -> bool:

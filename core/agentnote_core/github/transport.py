@@ -56,8 +56,8 @@ class Transport:
             raise _failure(what, answer)
         return answer
 
-    def graphql(self, query: str, variables: dict[str, Any], token: str) -> dict[str, Any]:
-        """Return a query's data. Errors arrive with status 200, and partial data is not a result."""
+    def graphql(self, query: str, variables: dict[str, Any], token: str) -> Answer:
+        """Errors arrive with status 200, and partial data is not a result."""
         answer = self.request("POST", self._requester.graphql_url, token, {"query": query, "variables": variables})
         errors = answer.data.get("errors") or []
         kinds = {error.get("type") for error in errors}
@@ -66,7 +66,7 @@ class Transport:
         if errors:
             message = f"GitHub refused a query: {redact(str(errors[0].get('message')))[:300]}"
             raise NotFoundError(message, 404) if kinds == {"NOT_FOUND"} else GitHubError(message)
-        return dict(answer.data["data"])
+        return answer
 
     @property
     def _requester(self) -> Requester:

@@ -52,25 +52,26 @@ class Day:
 
 def find_entries(connection: Connection, repository_id: int, search: Search, *, commits: bool) -> list[Entry]:
     """Return a page, newest first, and one more entry if there is a next page."""
-    ours = entries.c.repository_id == repository_id
-    query = select(entries, pulls.c.state, pulls.c.author).where(
+    ours, first = entries.c.repository_id == repository_id, (search.page - 1) * PAGE_SIZE
+    wanted = select(entries.c.id, entries.c.number).where(
         ours, (entries.c.sha != "") if commits else entries.c.sha == ""
     )
-    query = query.outerjoin(pulls, and_(pulls.c.repository_id == repository_id, pulls.c.number == entries.c.number))
-    for names, wanted in ((entries.c.agents, search.agent), (entries.c.models, search.model)):
-        query = query.where(names.contains(f"\n{wanted}\n", autoescape=True)) if wanted else query
-    if not search.text:
-        query = query.add_columns(literal(None).label("matching"))
-    elif commits:
-        query = query.add_columns(entries.c.sha.label("matching")).where(_matches(connection, search.text))
+    for names, name in ((entries.c.agents, search.agent), (entries.c.models, search.model)):
+        wanted = wanted.where(names.contains(f"\n{name}\n", autoescape=True)) if name else wanted
+    wanted = wanted.order_by(entries.c.at.desc(), entries.c.number.desc(), entries.c.id)
+    hits: dict[int, str] = {}
+    if search.text and not commits:
+        # Joined here: with stale statistics, PostgreSQL runs the search again for each pull request.
+        matching = select(entries.c.number, func.max(entries.c.sha)).where(ours, _matches(connection, search.text))
+        hits = {row[0]: row[1] for row in connection.execute(matching.group_by(entries.c.number))}
+        ids = [key for key, number in connection.execute(wanted) if number in hits][first : first + PAGE_SIZE + 1]
     else:
-        hits = select(entries.c.number, func.max(entries.c.sha).label("matching"))
-        found = hits.where(ours, _matches(connection, search.text)).group_by(entries.c.number).subquery()
-        query = query.add_columns(found.c.matching).join(found, found.c.number == entries.c.number)
-    query = query.order_by(entries.c.at.desc(), entries.c.number.desc(), entries.c.id)
-    return [
-        _as_entry(row) for row in connection.execute(query.offset((search.page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1))
-    ]
+        wanted = wanted.where(_matches(connection, search.text)) if search.text else wanted
+        ids = list(connection.scalars(wanted.offset(first).limit(PAGE_SIZE + 1)))
+    its_pull = and_(pulls.c.repository_id == repository_id, pulls.c.number == entries.c.number)
+    query = select(entries, pulls.c.state, pulls.c.author).outerjoin(pulls, its_pull).where(entries.c.id.in_(ids))
+    rows = sorted(connection.execute(query), key=lambda row: ids.index(row.id))
+    return [_as_entry(row, hits.get(row.number, row.sha) if search.text else "") for row in rows]
 
 
 def agents_and_models(connection: Connection, repository_id: int) -> tuple[list[str], list[str]]:
@@ -116,10 +117,10 @@ def _matches(connection: Connection, text: str) -> ColumnElement[bool]:
     return entries.c.id.in_(select(words.c.rowid).where(matching))
 
 
-def _as_entry(row: Any) -> Entry:
+def _as_entry(row: Any, matching: str) -> Entry:
     counts = row.commits, row.recorded, row.prompts, row.ai_ratio
     names = _names(row.agents), _names(row.models)
-    return Entry(row.number, row.sha, row.at, row.title, *names, *counts, row.state, row.author, row.matching or None)
+    return Entry(row.number, row.sha, row.at, row.title, *names, *counts, row.state, row.author, matching or None)
 
 
 def _names(listed: str) -> list[str]:

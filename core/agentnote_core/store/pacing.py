@@ -8,6 +8,7 @@ from agentnote_core.store.work import Priority
 WRITE_SPACING = 1.0
 # GitHub allows 500 an hour. A backlog leaves some of them for live work.
 WRITES_AN_HOUR = {Priority.LIVE: 500, Priority.BACKGROUND: 400}
+RESERVED_SHARE = 0.25
 
 _GATES = {Priority.LIVE: installations.c.next_write_at, Priority.BACKGROUND: installations.c.next_background_write_at}
 _HOUR = 3600
@@ -38,3 +39,13 @@ def take_write(connection: Connection, installation_id: int, priority: Priority,
 def block(connection: Connection, installation_id: int, until: float) -> None:
     """Hold back all of an installation's work."""
     connection.execute(update(installations).where(installations.c.id == installation_id).values(blocked_until=until))
+
+
+def note_turn(connection: Connection, installation_id: int, now: float) -> None:
+    connection.execute(update(installations).where(installations.c.id == installation_id).values(served_at=now))
+
+
+def note_headroom(connection: Connection, installation_id: int, share: float, resets_at: float) -> None:
+    """Keep the last of the hour's requests for live work."""
+    values = {"headroom": share, "background_blocked_until": resets_at if share < RESERVED_SHARE else 0}
+    connection.execute(update(installations).where(installations.c.id == installation_id).values(values))

@@ -152,6 +152,24 @@ def open_numbers(connection: Connection, repository_id: int) -> list[int]:
     return sorted(connection.scalars(query))
 
 
+def save_thread_state(connection: Connection, job: Job, state: str | None) -> None:
+    connection.execute(update(pulls).where(is_pull(job)).values(thread_state=state))
+
+
+def thread_states(connection: Connection, repository_id: int) -> dict[int, str]:
+    """Return those of the open pull requests that have threads."""
+    watched = (
+        pulls.c.repository_id == repository_id,
+        pulls.c.is_open,
+        ~pulls.c.dormant,
+        pulls.c.thread_state.is_not(None),
+    )
+    return {
+        row.number: row.thread_state
+        for row in connection.execute(select(pulls.c.number, pulls.c.thread_state).where(*watched))
+    }
+
+
 def numbers_from_branch(connection: Connection, repository_id: int, owner: str, branch: str) -> list[int]:
     """Return the open pull requests from a branch of this owner's repository."""
     is_owners = func.lower(pulls.c.head_repository).startswith(f"{owner.lower()}/", autoescape=True)

@@ -12,6 +12,10 @@ installations = Table(
     Column("blocked_until", Double, nullable=False, server_default="0"),
     Column("next_write_at", Double, nullable=False, server_default="0"),
     Column("next_background_write_at", Double, nullable=False, server_default="0"),
+    Column("is_suspended", Boolean, nullable=False, server_default=false()),
+    Column("served_at", Double, nullable=False, server_default="0"),
+    Column("background_blocked_until", Double, nullable=False, server_default="0"),
+    Column("headroom", Double),
 )
 
 writes = Table(
@@ -34,6 +38,8 @@ repositories = Table(
     Column("pushed_at", Text),
     Column("config_id", Text),
     Column("history_at", Double),
+    Column("comments_etag", Text),
+    Column("comments_until", Double),
     Column("is_private", Boolean, nullable=False, server_default=true()),
 )
 
@@ -63,6 +69,7 @@ pulls = Table(
     Column("branch", Text),
     Column("head_repository", Text),
     Column("from_fork", Boolean),
+    Column("thread_state", Text),
     Column("updated_at", Double),
 )
 
@@ -151,6 +158,17 @@ sessions = Table(
     Column("refreshing_at", Double, nullable=False, server_default="0"),
 )
 
+# A histogram of how long jobs took. It is in SQL so that every process adds to the same one.
+timings = Table(
+    "timings",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("within", Double, primary_key=True),
+    Column("runs", BigInteger, nullable=False),
+    Column("failures", BigInteger, nullable=False),
+    Column("seconds", Double, nullable=False),
+)
+
 work = Table(
     "work",
     metadata,
@@ -164,6 +182,7 @@ work = Table(
     Column("lease_until", Double),
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("error", Text),
+    Column("delivery", Text),
     Index("work_due_at", "due_at"),
     Index("work_lease_until", "lease_until"),
 )

@@ -49,6 +49,7 @@ def other_failures(connection: Connection) -> list[str]:
     query = query.outerjoin(repositories, of_repository).where(repositories.c.removed_at.is_(None))
     doing = {
         Kind.SWEEP: "Listing the App's installations",
+        Kind.CLEANING: "Deleting old data",
         Kind.INSTALLATION: "Listing the repositories of installation {}",
         Kind.SCAN: "Listing the pull requests of {}",
         Kind.NOTES: "Looking for late notes in {}",

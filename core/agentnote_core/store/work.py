@@ -7,12 +7,14 @@ So that PostgreSQL cannot deadlock, a transaction takes the rows of a pull reque
 and those of several pull requests in the order of their numbers.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, or_, select, update
 
+from agentnote_core.logs import noted
 from agentnote_core.store.database import insert
 from agentnote_core.store.schema import installations, repositories, work
 
@@ -21,6 +23,7 @@ LEASE_SECONDS = 25.0
 
 class Kind(StrEnum):
     SWEEP = "sweep"
+    CLEANING = "cleaning"
     INSTALLATION = "installation"
     SCAN = "scan"
     NOTES = "notes"
@@ -28,7 +31,7 @@ class Kind(StrEnum):
     SYNC = "sync"
 
 
-OF_A_REPOSITORY = [kind.value for kind in Kind if kind not in (Kind.SWEEP, Kind.INSTALLATION)]
+OF_A_REPOSITORY = [kind.value for kind in Kind if kind not in (Kind.SWEEP, Kind.CLEANING, Kind.INSTALLATION)]
 
 
 class Priority(IntEnum):
@@ -40,7 +43,7 @@ class Priority(IntEnum):
 class Job:
     kind: Kind
     subject_id: int = 0
-    """The installation for `INSTALLATION`, nothing for `SWEEP`, and otherwise the repository."""
+    """The installation for `INSTALLATION`, nothing for `SWEEP` and `CLEANING`, and otherwise the repository."""
     number: int = 0
 
 
@@ -51,6 +54,9 @@ class Lease:
     priority: Priority
     failures: int
     installation_id: int | None
+    delivery: str | None = None
+    """The last webhook that made it due."""
+    follows_a_crash: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,68 +65,111 @@ class Outcome:
     wants_write: bool = False
     """Run again only once the installation may write."""
     error: str | None = None
+    is_our_failure: bool = True
+    """False for an error, such as a rate limit, that says nothing about the job."""
 
 
-def _next_due() -> Any:
+_OF_REPOSITORY = work.c.kind.in_(OF_A_REPOSITORY)
+_INSTALLATION = case((work.c.kind == Kind.INSTALLATION.value, work.c.subject_id), else_=repositories.c.installation_id)
+JOINED = work.outerjoin(repositories, and_(_OF_REPOSITORY, repositories.c.id == work.c.subject_id)).outerjoin(
+    installations, installations.c.id == _INSTALLATION
+)
+IS_WANTED = or_(
+    ~_OF_REPOSITORY,
+    and_(repositories.c.id.is_not(None), repositories.c.removed_at.is_(None), installations.c.removed_at.is_(None)),
+)
+IS_PARKED = and_(work.c.error.is_not(None), work.c.due_at.is_(None), work.c.lease_until.is_(None))
+_ROWS = select(work, installations.c.id.label("installation_id")).select_from(JOINED)
+_RUNNING = _ROWS.where(work.c.lease_until > bindparam("now"))
+
+
+def _due() -> Any:
     now: ColumnElement[float] = bindparam("now")
-    other, neighbour = work.alias(), repositories.alias()
-    of_repository = work.c.kind.in_(OF_A_REPOSITORY)
-    installation_id = case(
-        (work.c.kind == Kind.INSTALLATION.value, work.c.subject_id), else_=repositories.c.installation_id
-    )
     is_live = work.c.priority == Priority.LIVE.value
     may_write = case((is_live, installations.c.next_write_at), else_=installations.c.next_background_write_at) <= now
-    running = and_(other.c.lease_until > now, other.c.kind == Kind.SYNC.value)
-    writing = exists().where(
-        running,
-        other.c.wants_write,
-        other.c.subject_id == neighbour.c.id,
-        neighbour.c.installation_id == installations.c.id,
-    )
-    return (
-        select(work, installations.c.id.label("installation_id"))
-        .outerjoin(repositories, and_(of_repository, repositories.c.id == work.c.subject_id))
-        .outerjoin(installations, installations.c.id == installation_id)
-        .where(
-            or_(and_(work.c.lease_until.is_(None), work.c.due_at <= now), work.c.lease_until <= now),
-            or_(~of_repository, and_(repositories.c.removed_at.is_(None), installations.c.removed_at.is_(None))),
-            func.coalesce(installations.c.blocked_until, 0) <= now,
-            or_(~work.c.wants_write, and_(may_write, ~writing)),
-            # A repository's syncs share its mirror; its backlog must not take every worker to wait on that.
-            or_(is_live, ~exists().where(running, other.c.subject_id == work.c.subject_id)),
-        )
-        .order_by(work.c.priority, func.coalesce(work.c.due_at, 0))
-        .limit(1)
-    )
+    installation, repository = func.coalesce(installations.c.id, 0), func.coalesce(repositories.c.id, 0)
+    return _ROWS.where(
+        or_(and_(work.c.lease_until.is_(None), work.c.due_at <= now), work.c.lease_until <= now),
+        IS_WANTED,
+        func.coalesce(installations.c.blocked_until, 0) <= now,
+        installation.not_in(bindparam("full", expanding=True)),
+        or_(~work.c.wants_write, and_(may_write, installation.not_in(bindparam("writing", expanding=True)))),
+        or_(is_live, func.coalesce(installations.c.background_blocked_until, 0) <= now),
+        # A repository's fetches take turns; its backlog must not take every worker to wait on that.
+        or_(is_live, repository.not_in(bindparam("busy", expanding=True))),
+    ).limit(1)
 
 
-_NEXT_DUE = _next_due()
+_ANY_DUE = _due()
+# Installations take turns, so that one's backlog delays another by one job at most.
+_NEXT_DUE = _ANY_DUE.order_by(
+    work.c.priority, func.coalesce(installations.c.served_at, 0), func.coalesce(work.c.due_at, 0)
+)
+_SEVERAL = select(installations.c.id).where(installations.c.removed_at.is_(None)).offset(1).limit(1)
+
+
+def _limits(connection: Connection, now: float, workers: int | None) -> dict[str, Any]:
+    """Where there are several installations, none may take the last worker."""
+    running = [row for row in connection.execute(_RUNNING, {"now": now}) if row.installation_id]
+    counts = Counter(row.installation_id for row in running)
+    full = [installation for installation, count in counts.items() if workers and workers > 1 and count >= workers - 1]
+    return {
+        "now": now,
+        "full": full if full and connection.scalar(_SEVERAL) else [],
+        "writing": [row.installation_id for row in running if row.wants_write],
+        "busy": [row.subject_id for row in running if row.kind in (Kind.SYNC, Kind.HISTORY)],
+    }
 
 
 def mark_due(connection: Connection, job: Job, at: float, priority: Priority = Priority.LIVE) -> None:
     """Have the job run no later than `at`."""
     statement = insert(connection, work).values(
-        kind=job.kind.value, subject_id=job.subject_id, number=job.number, due_at=at, priority=priority.value
+        kind=job.kind.value,
+        subject_id=job.subject_id,
+        number=job.number,
+        due_at=at,
+        priority=priority.value,
+        delivery=noted().get("delivery"),
     )
     keeps_priority = and_(work.c.due_at.is_not(None), work.c.priority < priority.value)
     changes = {"due_at": _earlier(at), "priority": case((keeps_priority, work.c.priority), else_=priority.value)}
+    changes["delivery"] = func.coalesce(statement.excluded.delivery, work.c.delivery)
     connection.execute(statement.on_conflict_do_update(index_elements=list(work.primary_key), set_=changes))
 
 
-def has_due(connection: Connection, now: float) -> bool:
-    return connection.execute(_NEXT_DUE, {"now": now}).first() is not None
+def has_due(connection: Connection, now: float, workers: int | None = None) -> bool:
+    return connection.execute(_ANY_DUE, _limits(connection, now, workers)).first() is not None
 
 
-def claim(connection: Connection, now: float) -> Lease | None:
+def claim(connection: Connection, now: float, workers: int | None = None) -> Lease | None:
     """Take the most urgent job that is due."""
-    while row := connection.execute(_NEXT_DUE, {"now": now}).first():
+    while row := connection.execute(_NEXT_DUE, _limits(connection, now, workers)).first():
         job = Job(Kind(row.kind), row.subject_id, row.number)
         free = or_(work.c.lease_until.is_(None), work.c.lease_until <= now)
         taking = update(work).where(_is(job), work.c.generation == row.generation, free)
-        taken = taking.values(generation=row.generation + 1, lease_until=now + LEASE_SECONDS, due_at=None)
+        # A job whose worker died counts as failed, so that one which kills workers is parked too.
+        failures = row.failures + (row.lease_until is not None)
+        taken = taking.values(
+            generation=row.generation + 1, lease_until=now + LEASE_SECONDS, due_at=None, failures=failures
+        )
         if connection.execute(taken).rowcount:
-            return Lease(job, row.generation + 1, Priority(row.priority), row.failures, row.installation_id)
+            return Lease(
+                job,
+                row.generation + 1,
+                Priority(row.priority),
+                failures,
+                row.installation_id,
+                row.delivery,
+                row.lease_until is not None,
+            )
     return None
+
+
+def retry_parked(connection: Connection, now: float, repository_id: int | None = None) -> int:
+    parked = update(work).where(IS_PARKED).values(due_at=now, priority=Priority.BACKGROUND.value)
+    if repository_id:
+        parked = parked.where(_OF_REPOSITORY, work.c.subject_id == repository_id)
+    return connection.execute(parked).rowcount
 
 
 def renew(connection: Connection, lease: Lease, now: float) -> bool:
@@ -130,9 +179,11 @@ def renew(connection: Connection, lease: Lease, now: float) -> bool:
 
 def finish(connection: Connection, lease: Lease, outcome: Outcome) -> None:
     changes: dict[str, Any] = {"lease_until": None, "wants_write": outcome.wants_write, "error": outcome.error}
-    changes["failures"] = lease.failures + 1 if outcome.error else 0
+    changes["failures"] = lease.failures + outcome.is_our_failure if outcome.error else 0
     if outcome.again_at is not None:
         changes["due_at"] = _earlier(outcome.again_at)
+    else:
+        changes["delivery"] = case((work.c.due_at.is_not(None), work.c.delivery))
     connection.execute(update(work).where(_held(lease)).values(changes))
 
 

@@ -15,6 +15,10 @@ def upgrade() -> None:
         sa.Column("blocked_until", sa.Double, nullable=False, server_default="0"),
         sa.Column("next_write_at", sa.Double, nullable=False, server_default="0"),
         sa.Column("next_background_write_at", sa.Double, nullable=False, server_default="0"),
+        sa.Column("is_suspended", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("served_at", sa.Double, nullable=False, server_default="0"),
+        sa.Column("background_blocked_until", sa.Double, nullable=False, server_default="0"),
+        sa.Column("headroom", sa.Double),
     )
     op.create_table(
         "writes",
@@ -33,6 +37,8 @@ def upgrade() -> None:
         sa.Column("pushed_at", sa.Text),
         sa.Column("config_id", sa.Text),
         sa.Column("history_at", sa.Double),
+        sa.Column("comments_etag", sa.Text),
+        sa.Column("comments_until", sa.Double),
         sa.Column("is_private", sa.Boolean, nullable=False, server_default=sa.true()),
     )
     op.create_table(
@@ -60,6 +66,7 @@ def upgrade() -> None:
         sa.Column("branch", sa.Text),
         sa.Column("head_repository", sa.Text),
         sa.Column("from_fork", sa.Boolean),
+        sa.Column("thread_state", sa.Text),
         sa.Column("updated_at", sa.Double),
     )
     op.create_table(
@@ -130,6 +137,14 @@ def upgrade() -> None:
         sa.Column("refreshing_at", sa.Double, nullable=False, server_default="0"),
     )
     op.create_table(
+        "timings",
+        sa.Column("kind", sa.Text, primary_key=True),
+        sa.Column("within", sa.Double, primary_key=True),
+        sa.Column("runs", sa.BigInteger, nullable=False),
+        sa.Column("failures", sa.BigInteger, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+    )
+    op.create_table(
         "work",
         sa.Column("kind", sa.Text, primary_key=True),
         sa.Column("subject_id", sa.BigInteger, primary_key=True, autoincrement=False),
@@ -141,6 +156,7 @@ def upgrade() -> None:
         sa.Column("lease_until", sa.Double),
         sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
         sa.Column("error", sa.Text),
+        sa.Column("delivery", sa.Text),
     )
     op.create_index("work_due_at", "work", ["due_at"])
     op.create_index("work_lease_until", "work", ["lease_until"])
