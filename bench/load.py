@@ -6,7 +6,7 @@ import re
 import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 from bench.sync import LATENCY, push
@@ -32,22 +32,35 @@ def drain(cluster, pulls, writes):
     return time.perf_counter() - start
 
 
+def children(pids):
+    return [
+        child
+        for pid in pids
+        for path in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in path.read_text().split()
+    ]
+
+
 def memory(cluster):
     """Return the largest resident size, in MB, of a process that runs jobs."""
     pids = [process.pid for name, process in cluster.processes.items() if name != "web"]
-    web = cluster.processes["web"].pid
-    pids = pids or Path(f"/proc/{web}/task/{web}/children").read_text().split()
+    pids = pids or children(children([cluster.processes["web"].pid]))
     return max(int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) for pid in pids) // 1024
 
 
 def receive(cluster, pulls):
     """Each delivery is timed from when it was due to be sent, on a new connection, while the workers run."""
     deliveries = [cluster.github.delivery("pull_request", pull.event() | PADDING) for pull in pulls]
+    with ProcessPoolExecutor(1) as apart:  # From the fake GitHub, which would hold up the clock.
+        return apart.submit(send_all, cluster.url, deliveries).result()
+
+
+def send_all(url, deliveries):
     start = time.perf_counter() + 0.2
 
     def send(number):
         time.sleep(max(0, start + number / RATE - time.perf_counter()))
-        connection = http.client.HTTPConnection(cluster.url.removeprefix("http://"))
+        connection = http.client.HTTPConnection(url.removeprefix("http://"))
         connection.request("POST", "/webhook", *deliveries[number % len(deliveries)])
         assert connection.getresponse().status == 202
         return time.perf_counter() - start - number / RATE
@@ -75,10 +88,9 @@ def measure(cluster, pulls, syncs):
         sizes.append(memory(cluster))
     print(f"resident MB, every {len(pulls)} deliveries: {sizes}")
     print(f"receiver at {RATE} a second, workers busy: {receive(cluster, pulls)}", flush=True)
-    for name in [name for name in cluster.processes if name != "web"]:
-        cluster.kill(name)
-    if cluster.workers:
-        print(f"receiver at {RATE} a second, alone: {receive(cluster, pulls)}")
+    cluster.github.answer = lambda _: (429, {"message": "Rate limited"}, {"Retry-After": "3600"})
+    time.sleep(10)
+    print(f"receiver at {RATE} a second, workers idle: {receive(cluster, pulls)}")
 
 
 if __name__ == "__main__":

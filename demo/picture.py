@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from agentnote_core.publishing.markup import to_html
+from agentnote_core.publishing.gfm import to_html
 from demo.sample import open_sample_pull, push_above_the_comment, review_sample
 from tests.fake_github import FakeGitHub
 from tests.processes import find_chromium, serving, wait_for

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from kingfisher_sdk import Scanner
+from agentnote_core.scanner import load_scanner
 
 REDACTED = "[REDACTED]"
 
@@ -76,12 +76,6 @@ _NAME = re.compile(r"[A-Za-z_-]+")
 _AFTER_SECRET = re.compile(r"[,;?()\[\]<>{}|*!&\\]|(?<=\\)[nrt]|[.:](?![\w/+=-])")
 
 
-@cache
-def load_scanner() -> Scanner:
-    """Compile the secret rules, once. Only the offline scanner is used: the validator calls providers."""
-    return Scanner()
-
-
 def printable(text: str) -> str:
     """Return the text with plain line ends, and nothing that a terminal or a database would choke on."""
     if text.replace("\n", "").isprintable():
@@ -96,7 +90,8 @@ def redact(text: str) -> str:
 
 
 def _redact(text: str) -> str:
-    text = printable(text)
+    if not (text := printable(text)):
+        return text
     kept, position = [], 0
     for start, end in sorted(_secret_spans(text)):
         if start >= position:

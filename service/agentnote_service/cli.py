@@ -43,7 +43,7 @@ def report(base: str | None, head: str, as_json: bool, prompt_detail: "PromptDet
     from agentnote_core.report.markdown import render_report
 
     checkout = Checkout(Path.cwd())
-    result = checkout.report(base, head)
+    config, result = checkout.config(), checkout.report(base, head)
     if not result.records:
         fetch = "git fetch origin 'refs/notes/*:refs/notes/*' 'refs/entire/*:refs/entire/*'"
         advice = f"A clone has no notes until you run: {fetch}" if result.commits else "Name an earlier BASE."
@@ -51,6 +51,5 @@ def report(base: str | None, head: str, as_json: bool, prompt_detail: "PromptDet
     if as_json:
         click.echo(json.dumps(report_json(result), indent=2, ensure_ascii=False).encode())
     elif result.commits:
-        config = checkout.config()
         config = replace(config, prompt_detail=prompt_detail or config.prompt_detail)
         click.echo((render_report(result, config, notes_overdue=False) or "").encode())

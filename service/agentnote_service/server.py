@@ -1,4 +1,4 @@
-"""Run the application under gunicorn, with the jobs on threads beside it unless Redis takes them to workers."""
+"""Run the application under gunicorn, with the jobs in a child process unless Redis takes them to workers."""
 
 import threading
 from typing import Any
@@ -11,7 +11,7 @@ from agentnote_core.settings import Settings
 from agentnote_service.app import create_app, session_key
 from agentnote_service.setup import issue_token
 from agentnote_workers.distributed import Bell
-from agentnote_workers.pool import Pool
+from agentnote_workers.pool import PoolProcess
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.ticker import start_trimming
 
@@ -22,7 +22,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, host: str, port: int) -> None:
         self._settings = settings
         self._host, self._port = f"[{host}]" if ":" in host else host, port
-        self._pool: Pool | None = None
+        self._pool: PoolProcess | None = None
         self._prepare()
         super().__init__()
 
@@ -47,8 +47,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         if self._settings.redis_url:
             start_trimming(runtime, threading.Event())
             return create_app(runtime, Bell(self._settings.redis_url).wake)
-        self._pool = Pool(runtime)
-        self._pool.start()
+        self._pool = PoolProcess()
         return create_app(runtime, self._pool.wake)
 
     def _prepare(self) -> None:

@@ -42,7 +42,8 @@ def webhook_routes(runtime: Runtime, wake: Callable[[], None]) -> Blueprint:
         delivery = re.sub(r"[^\w-]", "", request.headers.get("X-GitHub-Delivery", ""))[:64] or str(uuid4())
         with noting(delivery=delivery):
             try:
-                is_queued = handler is not None and handler(runtime.database, payload, runtime.clock())
+                with runtime.database.turn():
+                    is_queued = handler is not None and handler(runtime.database, payload, runtime.clock())
             except ValidationError as error:
                 problem = error.errors()[0]
                 return {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"}, 400

@@ -19,7 +19,7 @@ from rq.exceptions import StopRequested
 from agentnote_core.errors import StoreError
 from agentnote_core.recent import Recent
 from agentnote_core.settings import load_settings
-from agentnote_workers.runner import has_due_work, run_next
+from agentnote_workers.runner import give_way, has_due_work, run_next
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.ticker import start_ticker
 
@@ -100,6 +100,7 @@ class _Worker(SimpleWorker):
 def work_until_stopped(redis_url: str) -> None:
     runtime, bell = _process()
     runtime.database.require_current()
+    give_way()
     start_ticker(runtime, bell.wake, bell.workers, _Worker.stopping)
     while True:
         try:

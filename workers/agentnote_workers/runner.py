@@ -1,6 +1,7 @@
 """Claim a due job, run it under a lease, and turn any failure into a later due time."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -56,6 +57,11 @@ def run_next(runtime: Runtime, workers: int | None = None) -> bool:
         if job.kind is Kind.SYNC and not outcome.error:
             log.info("done", extra={"fields": {"seconds": round(seconds, 3)}})
     return True
+
+
+def give_way() -> None:
+    """Let the receiver have the processor first: GitHub waits for it, and not for a job."""
+    os.nice(5)
 
 
 def has_due_work(runtime: Runtime, workers: int | None = None) -> bool:

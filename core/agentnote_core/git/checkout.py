@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -35,13 +36,16 @@ class Checkout:
         base_sha, head_sha = self._required(base) if base else self._default, self._required(head)
         if base_sha is None:
             raise GitError("found no default branch to compare with; name one, as in: agentnote-app report develop")
-        commits, exclusions = read_commits(self._git, head_sha, [base_sha]), self._exclusions
+        with ThreadPoolExecutor(1) as pool:
+            sizes = pool.submit(self._sizes, base_sha, head_sha)
+            remotes, exclusions = Clone(self._git.directory).remotes(), self._exclusions
+            commits = self.with_records(read_commits(self._git, head_sha, [base_sha]))
         return Report(
             base=base_sha,
             head=head_sha,
-            commits=tuple(self.with_records(commits)),
-            repo_url=next((r.web_address for r in Clone(self._git.directory).remotes() if r.name == "origin"), None),
-            sizes=self._sizes(base_sha, head_sha),
+            commits=tuple(commits),
+            repo_url=next((r.web_address for r in remotes if r.name == "origin"), None),
+            sizes=sizes.result(),
             marked_generated=marked_generated(commits, exclusions),
         )
 

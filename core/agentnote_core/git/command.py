@@ -2,11 +2,14 @@
 
 import io
 import os
+import resource
 import select
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -16,6 +19,7 @@ from agentnote_core.redaction import redact
 
 TIME_LIMIT = 600
 MAX_OUTPUT_BYTES = 72 * 2**20
+MAX_MEMORY_BYTES = 2**30
 MIN_VERSION = (2, 31)
 
 # Without a protocol, a partial clone cannot fetch a missing object behind our back.
@@ -48,6 +52,7 @@ class Git:
                 )
             except FileNotFoundError:
                 raise GitError("git is not installed, or not on the PATH") from None
+            _cap_memory(process.pid)
             output = self._finish(process, arguments[0])
             errors.seek(max(errors.seek(0, os.SEEK_END) - 2**16, 0))
             reason = (
@@ -55,6 +60,8 @@ class Git:
             )
         if process.returncode == 1 and not reason:
             raise NoMatchError(f"git {arguments[0]} found nothing")
+        if "out of memory" in reason.lower() and "remote" not in reason:
+            raise LimitError(f"git {arguments[0]} needs more than {MAX_MEMORY_BYTES >> 30} GiB of memory")
         if process.returncode:
             raise GitError(f"git {arguments[0]} failed: {reason or f'status {process.returncode}'}")
         return output
@@ -77,6 +84,15 @@ class Git:
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
+
+
+def _cap_memory(pid: int) -> None:
+    """A few small trees can hold millions of paths, and git lists them all before it prints one."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # It has ended already, or the host's own limit is lower.
+            soft, _ = resource.prlimit(pid, resource.RLIMIT_DATA)
+            if soft == resource.RLIM_INFINITY:
+                resource.prlimit(pid, resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
 
 
 def configured(config: Mapping[str, str]) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 import re
 
-import cmarkgfm
 import nh3
-from cmarkgfm.cmark import Options
+
+from agentnote_core.publishing.gfm import to_html
 
 SKIP_MARKER = "<!-- agentnote-skip -->"
 
@@ -12,10 +12,6 @@ _SKIP = re.compile(r"<!--\s*agentnote-skip\s*-->", re.IGNORECASE)
 _END_PROBE = "agentnote-probe-end"
 # Parsing deeply nested HTML takes quadratic time. Past this we assume the worst, which is always safe.
 _MOST_TAGS = 12_000
-
-
-def to_html(markdown: str) -> str:
-    return str(cmarkgfm.github_flavored_markdown_to_html(markdown.replace("\0", " "), Options.CMARK_OPT_UNSAFE))
 
 
 def asks_to_skip(body: str) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import pairwise
 
-from agentnote_core.publishing.markup import leaves_open, outside_code, to_html
+from agentnote_core.publishing.gfm import to_html
+from agentnote_core.publishing.markup import leaves_open, outside_code
 from agentnote_core.report.markdown import HEADING
 
 BEGIN = "<!-- agentnote-begin -->"

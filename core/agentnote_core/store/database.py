@@ -1,7 +1,8 @@
 """Connect to SQLite or PostgreSQL, and bring its schema up to date."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ class Database:
             url = make_url(address)
         except (ArgumentError, ValueError):
             raise SettingsError("AGENTNOTE_DATABASE_URL is not an address like postgresql://user@host/name") from None
+        self._writing = threading.Lock()
         # Parameters hold prompts, and must stay out of error messages.
         if url.get_backend_name() == "sqlite" and url.database:
             self._path: Path | None = Path(url.database)
@@ -52,6 +54,12 @@ class Database:
                 yield connection
         except DBAPIError as error:
             raise StoreError(f"{self.name} failed: {redact(str(error.orig).partition(chr(10))[0])}") from None
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Have this process's writers queue here. In SQLite they would each sleep and poll, and some would starve."""
+        with self._writing if self._path else nullcontext():
+            yield
 
     def migrate(self) -> None:
         """Apply the migrations in one transaction, one process at a time."""

@@ -26,8 +26,11 @@ LONGEST_WAIT = 3600
 
 class Session:
     def __init__(self, directory: Path) -> None:
-        self.settings = read_settings(ClientSettings)
         self._directory, self.clone = directory, Clone.find(directory)
+
+    @cached_property
+    def settings(self) -> ClientSettings:
+        return read_settings(ClientSettings)
 
     @cached_property
     def service(self) -> "ServiceSource | None":

@@ -16,7 +16,7 @@ from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
 from agentnote_core.provenance.model import Commit
-from agentnote_core.publishing.markup import to_html
+from agentnote_core.publishing.gfm import to_html
 from agentnote_core.report.quoting import BREAK
 from agentnote_core.terms import fold_case, query_terms
 
