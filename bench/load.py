@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
+from agentnote_workers.sync import CHECK_DELAY
 from bench.sync import LATENCY, push
 from tests.cluster import Cluster
 from tests.fake_github import FakeGitHub
@@ -22,14 +23,20 @@ PADDING = {f"field_{number}_url": f"https://example.com/{'x' * 40}" for number i
 
 def drain(cluster, pulls, writes):
     """Return the seconds from the first delivery until each pull request has been written to."""
-    before, start = [pull.app_edits for pull in pulls], time.perf_counter()
+    start = time.perf_counter()
     for pull in pulls:
         cluster.deliver("pull_request", pull.event())
     if writes:
-        wait_for(lambda: all(pull.app_edits > edits for pull, edits in zip(pulls, before, strict=True)), 600, 0.1)
+        wait_for(lambda: all(pull.head in pull.body for pull in pulls), 600, 0.1)
     else:
         wait_for(lambda: not cluster.metric('agentnote_jobs_due{kind="sync"'), 600, 0.5)
     return time.perf_counter() - start
+
+
+def settle(cluster):
+    """Wait out the check that follows each write."""
+    time.sleep(CHECK_DELAY + 1)
+    wait_for(lambda: not cluster.metric("agentnote_jobs_due"), 600, 0.5)
 
 
 def children(pids):
@@ -72,14 +79,14 @@ def send_all(url, deliveries):
 
 def measure(cluster, pulls, syncs):
     drain(cluster, pulls, writes=True)
-    time.sleep(15)  # The checks after each write.
+    settle(cluster)
     for pull in pulls:
         push(pull.repository, pull.branch)
     print(
         f"syncs that fetch a push and write: {60 * len(pulls) / drain(cluster, pulls, writes=True):.0f} a minute",
         flush=True,
     )
-    time.sleep(15)
+    settle(cluster)
     sizes = [memory(cluster)]
     while syncs and cluster.metric('agentnote_job_seconds_count{kind="sync"') < syncs:
         for pull in pulls[len(sizes) % 10 :: 10]:

@@ -19,6 +19,7 @@ import requests
 
 from tests.fake_github import FakeGitHub
 from tests.fake_github.state import GIT_ENV, NOTES, git
+from tests.fake_model import FakeModel
 from tests.notes import TRAILER, note, turn
 from tests.processes import COMMAND, running, serving
 
@@ -84,7 +85,7 @@ def time_floor(github, pull, mirror, session):
 
 def time_service(github, pull, service):
     written = threading.Event()
-    github.before("PATCH", written.set)
+    github.before("PATCH .*/pulls/", written.set)
     start = time.perf_counter()
     service.deliver("pull_request", pull.event())
     assert written.wait(120), service.log.read_text()
@@ -112,21 +113,27 @@ def measure(folder, options):
     with ExitStack() as stack:
         github = stack.enter_context(FakeGitHub(folder, LATENCY))
         servers = {"database_url": options.database_url, "redis_url": options.redis_url}
-        service = stack.enter_context(serving(github, folder, **servers, **github.credentials()))
+        everything = FakeModel(github).settings | {"public_url": "https://agentnote.example.com"}
+        settings = servers | github.credentials() | (everything if options.everything else {})
+        service = stack.enter_context(serving(github, folder, **settings))
         if options.redis_url:
             stack.enter_context(running([COMMAND, "worker"], folder / "worker.log", env=service.env))
         time.sleep(4)  # Let the start-up sweep pass, so that only the webhook starts a sync.
         for number in range(options.rounds):
             git(folder, "clone", "-q", "--mirror", "template.git", f"r{number}.git")
             repository = github.add_repository(f"acme/r{number}", number + 1, folder / f"r{number}.git")
+            if options.everything:
+                repository.commit("main", "Configure", {".github/agentnote.yml": "explain: {enabled: true}"})
             for _ in range(options.commits):
                 push(repository, "feature")
             pull = repository.open_pull("feature", "Words.")
+            for path in repository.git("diff", "--name-only", "main", "feature").split()[: 5 * options.everything]:
+                pull.add_thread(path, 1)
             for kind in ("first", "warm", "warm"):
                 prime(github, pull, session)
                 times[kind, "floor"].append(time_floor(github, pull, folder / f"floor{number}.git", session))
                 times[kind, "service"].append(time_service(github, pull, service))
-                time.sleep(1.1)  # Writes are a second apart.
+                time.sleep(6 if options.everything else 1.1)  # Writes are a second apart, and the comment settles.
                 commits = int(repository.git("rev-list", "--count", "main..feature"))
                 assert f"{commits} of {commits} commit" in pull.body
                 push(repository, "feature")
@@ -139,6 +146,7 @@ if __name__ == "__main__":
     parser.add_argument("--history", type=int, default=1000, help="commits on the default branch")
     parser.add_argument("--notes", type=int, default=300, help="how many of those have notes")
     parser.add_argument("--note-bytes", type=int, default=0, help="fill those notes with so much random text")
+    parser.add_argument("--everything", action="store_true", help="with a model, a dashboard link and five threads")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database, instead of SQLite")
     parser.add_argument("--redis-url", default="", help="run the job in a worker process, through this Redis")

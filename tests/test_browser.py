@@ -1,5 +1,7 @@
 """The dashboard in Chromium, against the real service."""
 
+import shutil
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -7,9 +9,12 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from demo.sample import CHARGE, open_sample_pull, review_sample
+from tests.cluster import Cluster
 from tests.conftest import need
 from tests.fake_github import FakeGitHub
+from tests.fake_model import FakeModel
 from tests.processes import find_chromium, serving, wait_for
+from tests.servers import find_postgres
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +125,29 @@ def test_no_page_is_wider_than_a_phone(site, page):
     for path in ("", "/pull/1", "/pull/1/files", "/pull/1/status"):
         page.goto(f"{site.url}/r/acme/shop{path}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_hanging_model_delays_no_report_and_its_notes_land_on_the_open_page(github, tmp_path, page, workers):
+    need(not workers or (find_postgres() and shutil.which("redis-server")), "This needs PostgreSQL and Redis")
+    model, repository, go_on = FakeModel(github), github.add_repository(), threading.Event()
+    model.next = [lambda answer: go_on.wait(60) and answer]
+    repository.commit("main", "Configure", {".github/agentnote.yml": "explain: {enabled: true}"})
+    pull = open_sample_pull(repository)
+    with Cluster(github, tmp_path, workers, threads=1, **model.settings) as cluster:
+        wait_for(lambda: model.requests)
+        pull.edit("Only my words.")
+        cluster.deliver("pull_request", pull.event("edited"))
+        wait_for(lambda: pull.app_edits == 2)
+        page.goto(f"{cluster.url}/auth/login?next=/r/acme/shop/pull/1/files")
+        file = charge_file(page)
+        expect(file).to_contain_text("being written")
+        go_on.set()
+        expect(file).to_contain_text("It tries again")
+        expect(page.locator(".change-note")).to_contain_text("Retry payments")
+        page.screenshot(path=tmp_path / "notes.png")
+        file.get_by_role("link", name="Ask about this file").click()
+        page.get_by_label("Question").fill("Is it safe?")
+        page.get_by_role("button", name="Ask").click()
+        expect(page.get_by_role("link", name=f"{CHARGE}:1")).to_be_visible()
+        page.screenshot(path=tmp_path / "chat.png")

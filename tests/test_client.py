@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.fake_github.state import git
+from tests.fake_model import FILE_NOTE
 from tests.notes import PROMPT
 from tests.processes import COMMAND, environment, serving, wait_for
 from tests.reviewed import CODE, PATH, bodies, change, open_reviewed, places
@@ -107,6 +108,16 @@ def test_the_token_goes_only_where_the_user_said(agent, github, tmp_path):
     assert "gh auth login" in agent.run("followup", **without).stderr
 
 
+def test_notes_are_uploaded_from_a_file_as_people_save_it(agent, tmp_path):
+    file = tmp_path / "notes.json"
+    file.write_text(json.dumps({"files": {PATH: FILE_NOTE}}, indent=2), "utf-8-sig", newline="\r\n")
+    assert FILE_NOTE["what"] in agent.run("explain", "--upload", file).stdout
+    git(agent.checkout, "commit", "-qm", "Unpushed", "--allow-empty")
+    assert "Push first" in agent.run("explain", "--upload", file).stderr
+    file.write_text("{")
+    assert "not valid JSON" in agent.run("explain", "--upload", file).stderr
+
+
 def test_a_real_mcp_client_closes_the_loop(agent):
     async def talk():
         server = StdioServerParameters(command=COMMAND, args=["mcp", "--directory", str(agent.checkout)], env=agent.env)
@@ -118,6 +129,8 @@ def test_a_real_mcp_client_closes_the_loop(agent):
 
             assert f"{PATH}:6" in await call("get_followup")
             assert PROMPT in await call("why", target=f"{PATH}:6")
+            assert "supplied by author" in await call("upload_explanation", files={PATH: FILE_NOTE})
+            assert FILE_NOTE["what"] in await call("get_explanation")
             assert PROMPT in await call("get_report") and "Changed areas:" in await call("get_reviewer_context")
             receipt = json.loads(await call("get_followup", format="json"))["threads"][0]["receipt"]
             assert "delivered" in await call("acknowledge", receipts=[receipt])

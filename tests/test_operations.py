@@ -7,14 +7,12 @@ import signal
 import threading
 
 import pytest
-from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from agentnote_core.git.cache import Cache
 from agentnote_core.logs import JsonFormatter
 from agentnote_core.publishing.gfm import to_html
 from agentnote_core.store import figures, work
-from agentnote_service.cli import main
 from agentnote_workers.cleaning import trim_mirrors
 from agentnote_workers.runner import start_sweep
 from tests.cluster import Cluster
@@ -24,12 +22,6 @@ from tests.reviewed import PATH, open_reviewed
 from tests.world import World
 
 OUTAGE = (502, {"message": "Bad gateway"})
-
-
-def run(world, *arguments):
-    settings = world.github.credentials() | {"github_url": world.github.url, "data_dir": world.settings.data_dir}
-    env = {f"AGENTNOTE_{name.upper()}": str(value) for name, value in settings.items()}
-    return CliRunner().invoke(main, arguments, env=env | {"AGENTNOTE_DATABASE_URL": world.settings.database})
 
 
 def rows(world):
@@ -48,7 +40,7 @@ def test_a_backlog_delays_another_installation_by_one_job_and_cannot_take_the_la
     world.step()
     assert small.app_edits == 1
     with world.runtime.database.begin() as connection:
-        assert [bool(work.claim(connection, world.now, workers=3)) for _ in range(3)] == [True, True, False]
+        assert [bool(work.claim(connection, world.now, work.Lane(3))) for _ in range(3)] == [True, True, False]
 
 
 def test_background_work_leaves_the_last_of_the_quota_to_live_work(world):
@@ -70,9 +62,9 @@ def test_work_that_keeps_failing_is_parked_visible_and_retried(world, how):
     world.deliver("pull_request", pull.event())
     world.wait(15_000, step=1_000)
     assert (world.github.count("graphql"), pull.app_edits) == (12, 0)
-    assert "Parked" in run(world, "status").stdout and "parked" in world.page("/pull/1/status").text
+    assert "Parked" in world.run("status").stdout and "parked" in world.page("/pull/1/status").text
     if how == "retry":
-        assert run(world, "retry", "ACME/shop").stdout == "Jobs made due again: 1\n"
+        assert world.run("retry", "ACME/shop").stdout == "Jobs made due again: 1\n"
     else:
         start_sweep(world.runtime)
     world.wait(1 if how == "retry" else 8 * 3600, step=3600)
@@ -83,7 +75,7 @@ def test_a_job_that_kills_its_workers_is_parked(world):
     world.deliver("pull_request", (pull := world.recorded_pull()).event())
     for _ in range(12):
         with world.runtime.database.begin() as connection:
-            assert work.claim(connection, world.now)
+            assert work.claim(connection, world.now, work.Lane())
         world.now += 26
     world.wait(1)
     assert "worker died" in world.status(pull).error and world.github.log == []
@@ -133,10 +125,10 @@ def test_leaving_hides_at_once_and_deletes_after_seven_days(either_world, how):
 
 def test_purge_deletes_now_but_only_what_the_app_has_left(world):
     world.sync(world.recorded_pull())
-    assert "remove it from the installation first" in run(world, "purge", "acme/shop").stderr
+    assert "remove it from the installation first" in world.run("purge", "acme/shop").stderr
     world.now -= 60
     world.deliver("installation", {"action": "deleted", "installation": {"id": 1}})
-    assert run(world, "purge").stdout == "Deleted acme/shop\n" and "reports" not in rows(world)
+    assert world.run("purge").stdout == "Deleted acme/shop\n" and "reports" not in rows(world)
 
 
 def test_privacy_renames_and_transfers_apply_at_once_and_a_late_webhook_undoes_none(world):
@@ -210,7 +202,7 @@ def test_metrics_need_their_token(github, tmp_path, world):
 def test_the_support_record_names_nothing(world):
     world.github.before("PATCH", lambda: OUTAGE)
     world.sync(world.recorded_pull())
-    printed = run(world, "doctor", "--support-record").stdout
+    printed = world.run("doctor", "--support-record").stdout
     record = json.loads(printed)
     assert (record["rows"]["pulls"], record["jobs"][0]["failures"]) == (1, 1)
     assert not any(word in printed for word in ("acme", "127.0.0.1", str(world.settings.data_dir), "gateway", "Retry"))

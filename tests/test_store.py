@@ -13,7 +13,7 @@ from agentnote_workers.runner import run_next
 
 def claim(world):
     with world.runtime.database.begin() as connection:
-        return work.claim(connection, world.now)
+        return work.claim(connection, world.now, work.Lane())
 
 
 def test_the_migrations_build_the_schema_and_can_run_again(either_world):

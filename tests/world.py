@@ -3,15 +3,18 @@
 import time
 
 import requests
+from click.testing import CliRunner
 
 from agentnote_core.git.command import Git
 from agentnote_core.settings import Settings
 from agentnote_core.store import commits, pulls, status
-from agentnote_core.store.work import Job, Kind
+from agentnote_core.store.work import Job, Kind, Lane
 from agentnote_service.app import create_app
+from agentnote_service.cli import main
 from agentnote_workers.runner import run_next
 from agentnote_workers.runtime import Runtime
 from tests.notes import TRAILER, note, turn
+from tests.processes import environment
 
 
 class World:
@@ -47,11 +50,14 @@ class World:
     def step(self):
         assert run_next(self.runtime)
 
+    def step_model(self):
+        return run_next(self.runtime, Lane(is_models=True))
+
     def wait(self, seconds, step=1):
         """Let time pass, running each job as it comes due."""
         for _ in range(max(1, int(seconds // step))):
             for _ in range(1000):
-                if not run_next(self.runtime):
+                if not (run_next(self.runtime) or (self.settings.model and self.step_model())):
                     break
             else:
                 raise AssertionError("jobs keep coming due")
@@ -84,6 +90,16 @@ class World:
     def page(self, path, login="author"):
         headers = {"Authorization": f"Bearer {self.github.token_for(login)}"} if login else {}
         return self.client.get(f"/r/acme/shop{path}", headers=headers)
+
+    def post(self, path, form, login="author"):
+        headers = {"Authorization": f"Bearer {self.github.token_for(login)}"}
+        return self.client.post(f"/r/acme/shop{path}", data=form, headers=headers)
+
+    def run(self, *arguments):
+        """Run an operator's command on this world's database."""
+        settings = self.github.credentials() | {"github_url": self.github.url, "data_dir": self.settings.data_dir}
+        env = environment(**settings, database_url=self.settings.database)
+        return CliRunner().invoke(main, arguments, env=env)
 
     def status(self, pull):
         with self.runtime.database.begin() as connection:

@@ -33,6 +33,8 @@ class Config:
     prompt_detail: PromptDetail = "compact"
     followup: Literal["ai", "always", "never"] = "ai"
     trusted_bots: tuple[str, ...] | None = None
+    explain: tuple[str, ...] | None = None
+    """The rules of what to exclude, or None if no model may be used."""
     problems: tuple[str, ...] = ()
     withhold: Literal["nothing", "prompts", "report"] = "nothing"
     """What stays unpublished because a mistake leaves the owner's wish in doubt."""
@@ -98,6 +100,8 @@ def _read(entries: list[tuple[yaml.Node, yaml.Node]]) -> Config:
             doubted.add(key if key in _KEYS else "pr_output")
     if "followup" in doubted or "pr_output" in doubted:
         values["followup"] = "never"
+    if doubted & {"explain", "pr_output", "prompt_detail"}:
+        values["explain"] = None
     if "trusted_bots" in doubted:
         values["trusted_bots"] = ()
     if "pr_output" in doubted or "prompt_detail" in doubted:
@@ -128,9 +132,25 @@ def _setting(key: str, node: yaml.Node) -> dict[str, Any]:
             raise ValueError("trusted_bots must be a list of logins")
         return {key: tuple(_word(login).removesuffix("[bot]") for login in node.value)}
     if key == "explain":
-        return {}
+        return {key: _explain(node)}
     guess = get_close_matches(key, _KEYS, 1)
     raise ValueError(f"unknown key {_shown(key)}" + (f"; did you mean {guess[0]}?" if guess else ""))
+
+
+def _explain(node: yaml.Node) -> tuple[str, ...] | None:
+    entries = node.value if isinstance(node, yaml.MappingNode) else []
+    parts = {_word(key): value for key, value in entries}
+    if not parts or len(parts) < len(entries) or parts.keys() - {"enabled", "exclude"}:
+        raise ValueError("explain takes enabled and exclude, each once, indented under it")
+    enabled = _word(parts["enabled"]) if "enabled" in parts else "false"
+    if enabled not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError("explain.enabled must be true or false")
+    listed = parts.get("exclude")
+    rules: list[yaml.Node] = listed.value if isinstance(listed, yaml.SequenceNode) else []
+    # Without quotes, YAML reads a rule that starts with ! as a tag.
+    if (listed and listed.value and not rules) or not all(_word(rule) and rule.tag[0] != "!" for rule in rules):
+        raise ValueError("explain.exclude must be a list of rules, in quotes where they start with * or !")
+    return tuple(rule.value for rule in rules) if enabled in ("true", "yes", "on") else None
 
 
 def _word(node: yaml.Node) -> str:

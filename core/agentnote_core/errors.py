@@ -4,6 +4,10 @@
 class AgentNoteError(Exception):
     """A failure with a known cause."""
 
+    @property
+    def sentence(self) -> str:
+        return f"{str(self)[:1].upper()}{str(self)[1:].rstrip('.')}."
+
 
 class SettingsError(AgentNoteError):
     """The operator's settings cannot work."""
@@ -55,3 +59,15 @@ class RateLimitError(GitHubError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"GitHub's rate limit was reached; waiting {seconds:.0f} s", 429)
         self.seconds = seconds
+
+
+class ModelError(AgentNoteError):
+    """The model's provider gave no usable answer."""
+
+    def __init__(self, message: str, *, retry_in: float | None = None, may_have_cost: bool = True) -> None:
+        super().__init__(message)
+        self.retry_in, self.may_have_cost = retry_in, may_have_cost
+
+
+class CapError(ModelError):
+    """The installation has used its tokens for the day."""

@@ -89,6 +89,11 @@ class Settings(_Environment):
     sweep_seconds: float = Field(default=300, ge=1)
     mirror_gb: float = Field(default=10, gt=0)
     metrics_token: str | None = Field(default=None, repr=False)
+    model: str | None = None
+    model_url: Annotated[str, AfterValidator(web_address)] | None = None
+    model_key: Annotated[str, AfterValidator(str.strip)] | None = Field(default=None, repr=False)
+    model_seconds: float = Field(default=120, gt=0)
+    model_daily_tokens: int = Field(default=2_000_000, ge=0)
     threads: int = Field(default=4, ge=1, le=32)
 
     @model_validator(mode="after")
@@ -100,6 +105,8 @@ class Settings(_Environment):
                 raise ValueError(f"AGENTNOTE_PRIVATE_KEY_FILE cannot be read: {error.strerror}") from None
         if bool(self.app_id) != bool(self.private_key):
             raise ValueError("set both AGENTNOTE_APP_ID and AGENTNOTE_PRIVATE_KEY (or _FILE), or neither")
+        if bool(self.model) != bool(self.model_url):
+            raise ValueError("set both AGENTNOTE_MODEL and AGENTNOTE_MODEL_URL, such as https://host/v1, or neither")
         return self
 
     @property

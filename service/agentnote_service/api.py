@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from flask import Blueprint, Response
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from agentnote_core.explain.model import Explanation
 from agentnote_core.github.payloads import Sha
 from agentnote_core.report.json_view import full_json
 from agentnote_core.review.answering import MAX_REPLY_LENGTH
@@ -14,6 +15,7 @@ from agentnote_core.review.notes import MAX_NOTE_LENGTH
 from agentnote_core.review.serving import select
 from agentnote_core.review.why import WHY_JSON, Why
 from agentnote_service.endpoints import Endpoints
+from agentnote_service.explanations import Explanations
 from agentnote_service.gate import Gate, Visitor
 from agentnote_service.origins import STILL_READING, Origins
 from agentnote_service.results import BEHIND, Results
@@ -84,11 +86,25 @@ class NewNote(NoteText):
     )
 
 
-def api_routes(gate: Gate, results: Results, origins: Origins) -> Blueprint:
+class Supplied(Input):
+    """Diffsplain's JSON."""
+
+    change: Any = None
+    files: dict[str, Any] = Field(default_factory=dict, max_length=5_000)
+    meta: Any = Field(default=None, description="Ignored.")
+    head_sha: Sha | None = Field(default=None, description="Refuse the notes unless this is the pull request's head.")
+
+
+class Refresh(Input):
+    force: bool = Field(default=False, description="Do not reuse cached notes.")
+
+
+def api_routes(gate: Gate, results: Results, origins: Origins, explanations: Explanations) -> Blueprint:
     api = Endpoints(gate)
     _add_followup(api, results)
     _add_notes(api, results)
     _add_why(api, origins)
+    _add_explanation(api, explanations)
     return api.routes
 
 
@@ -154,3 +170,21 @@ def _add_why(api: Endpoints, origins: Origins) -> None:
         found = given.ask(origins, visitor)
         headers = {"Retry-After": "1"} if STILL_READING in found.problems else {}
         return Response(WHY_JSON.dump_json(found), mimetype="application/json", headers=headers)
+
+
+def _add_explanation(api: Endpoints, explanations: Explanations) -> None:
+    @api.route("GET", "/pulls/{number}/explanation")
+    def get_explanation(visitor: Visitor, number: int) -> Explanation:
+        """Get the model-written notes on the change and on each file, as far as they are written."""
+        return explanations.get(visitor, number)
+
+    @api.route("PUT", "/pulls/{number}/explanation")
+    def supply_explanation(visitor: Visitor, number: int, given: Supplied) -> Explanation:
+        """Upload your own agent's notes on the present head, in place of any uploaded before."""
+        return explanations.supply(visitor, number, given.head_sha, given.change, given.files)
+
+    @api.route("POST", "/pulls/{number}/explanation/refresh")
+    def refresh_explanation(visitor: Visitor, number: int, given: Refresh) -> Explanation:
+        """Have the model explain the present head."""
+        explanations.refresh(visitor, number, given.force)
+        return explanations.get(visitor, number)

@@ -12,7 +12,9 @@ from agentnote_service.api import api_routes
 from agentnote_service.dashboard.changes import ChangePages
 from agentnote_service.dashboard.diffs import Diffs
 from agentnote_service.dashboard.lists import list_pages
+from agentnote_service.dashboard.model_pages import add_model_pages
 from agentnote_service.dashboard.templating import prepare_templates
+from agentnote_service.explanations import Explanations
 from agentnote_service.failures import answer_failures
 from agentnote_service.gate import Gate
 from agentnote_service.monitoring import monitoring_routes
@@ -51,10 +53,13 @@ def create_app(runtime: Runtime, wake: Callable[[], None]) -> Flask:
     app.register_blueprint(SetupPages(runtime).routes)
     sessions, allowance = Sessions(runtime), Allowance(runtime)
     gate, results, origins = Gate(runtime, sessions), Results(runtime, wake), Origins(runtime, allowance)
+    explanations = Explanations(runtime, results)
+    changes = ChangePages(runtime, gate, results, origins, Diffs(allowance), explanations)
+    add_model_pages(changes, explanations)
     app.register_blueprint(sessions.routes)
-    app.register_blueprint(api_routes(gate, results, origins))
+    app.register_blueprint(api_routes(gate, results, origins, explanations))
     app.register_blueprint(list_pages(runtime, gate))
-    app.register_blueprint(ChangePages(runtime, gate, results, origins, Diffs(allowance)).routes)
+    app.register_blueprint(changes.routes)
     prepare_templates(app, runtime, sessions)
     answer_failures(app)
 

@@ -1,5 +1,6 @@
 """Turn typed functions into routes under a repository, and describe them in OpenAPI."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, TypeVar, get_type_hints
@@ -89,7 +90,7 @@ def read_input(model: Any) -> Any:
     try:
         if request.method == "GET":
             return model.model_validate(request.args.to_dict())
-        return model.model_validate_json(request.get_data())
+        return model.model_validate_json(request.get_data().removeprefix(BOM_UTF8) or b"{}")
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadRequest(f"{'.'.join(map(str, problem['loc'])) or 'the body'}: {problem['msg']}") from None

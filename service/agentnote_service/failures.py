@@ -17,7 +17,7 @@ def answer_failures(app: Flask) -> None:
 
     @app.errorhandler(AgentNoteError)
     def failed(error: AgentNoteError) -> ResponseReturnValue:
-        message = f"{str(error)[:1].upper()}{str(error)[1:]}"
+        message = error.sentence
         if isinstance(error, InputError | LimitError):
             return _answer(message, 400, {})
         if isinstance(error, GitHubError | GitError):

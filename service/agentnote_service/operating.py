@@ -123,7 +123,41 @@ def purge(repository: str | None) -> None:
     click.echo("\n".join(f"Deleted {name}" for name in names) or "No removed repository is stored.")
 
 
-COMMANDS = [serve, worker, migrate, doctor, status, retry, purge]
+@click.group()
+def cache() -> None:
+    """Look after the cache of the model's notes."""
+
+
+@cache.command("status")
+def cache_status() -> None:
+    """Say how much it holds."""
+    from agentnote_core.store.explanations import cache_size
+
+    with _runtime().database.begin() as connection:
+        click.echo("Notes: {:,}. Characters: {:,}. Repositories: {:,}.".format(*cache_size(connection)))
+
+
+@cache.command()
+@click.option("--days", default=30, show_default=True, type=click.IntRange(0))
+def prune(days: int) -> None:
+    """Delete the notes that were not used for so many days."""
+    _drop_cached(time.time() - days * 86_400)
+
+
+@cache.command()
+def clear() -> None:
+    """Delete all of it. Pull requests keep the notes that they show."""
+    _drop_cached(None)
+
+
+COMMANDS = [serve, worker, migrate, doctor, status, retry, purge, cache]
+
+
+def _drop_cached(unused_since: float | None) -> None:
+    from agentnote_core.store.explanations import drop_cached
+
+    with _runtime().database.begin() as connection:
+        click.echo(f"Notes deleted: {drop_cached(connection, unused_since):,}")
 
 
 def _runtime() -> "Runtime":

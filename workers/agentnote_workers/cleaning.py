@@ -1,10 +1,11 @@
 """Delete what is no longer wanted, and give parked work another try."""
 
 from agentnote_core.git.eviction import evict
-from agentnote_core.store import purging, repositories, sessions, work
-from agentnote_core.store.work import Lease, Outcome
+from agentnote_core.store import explanations, purging, repositories, sessions, work
+from agentnote_core.store.work import Kind, Lease, Outcome
 from agentnote_workers.runtime import Runtime
 
+CACHE_DAYS = 90
 KEPT_SECONDS = 7 * 86_400
 SECONDS_BETWEEN_CLEANINGS = 6 * 3600
 
@@ -14,6 +15,8 @@ def clean(runtime: Runtime, _: Lease) -> Outcome:
     purge(runtime, now - KEPT_SECONDS)
     with runtime.database.begin() as connection:
         sessions.drop_ended(connection, now)
+        explanations.drop_cached(connection, now - CACHE_DAYS * 86_400)
+        work.drop_finished(connection, Kind.CHAT)
         work.retry_parked(connection, now)
     return Outcome(now + SECONDS_BETWEEN_CLEANINGS)
 

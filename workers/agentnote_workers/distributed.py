@@ -19,7 +19,9 @@ from rq.exceptions import StopRequested
 from agentnote_core.errors import StoreError
 from agentnote_core.recent import Recent
 from agentnote_core.settings import load_settings
-from agentnote_workers.runner import give_way, has_due_work, run_next
+from agentnote_core.store.work import Lane
+from agentnote_workers.pool import beside_the_jobs
+from agentnote_workers.runner import has_due_work, run_next
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.ticker import start_ticker
 
@@ -50,12 +52,12 @@ class Bell:
                 log.warning("Redis cannot be reached (%s); work waits in the database", type(error).__name__)
             self._reachable = False
 
-    def workers(self) -> int:
-        """Return how many there were a moment ago, or 0 if Redis does not say."""
+    def lane(self) -> Lane:
+        """Say how many workers there were a moment ago, if Redis does."""
         try:
-            return self._counted.get("workers", self.count_workers)
+            return Lane(self._counted.get("workers", self.count_workers))
         except StoreError:
-            return 0
+            return Lane()
 
     def count_workers(self) -> int:
         try:
@@ -67,7 +69,7 @@ class Bell:
 def answer_call() -> None:
     """Run one job, so that the worker can stop between any two, and call again if more are due."""
     runtime, bell = _process()
-    if run_next(runtime, bell.workers()) and has_due_work(runtime, bell.workers()):
+    if run_next(runtime, bell.lane()) and has_due_work(runtime, bell.lane()):
         bell.wake()
 
 
@@ -100,16 +102,15 @@ class _Worker(SimpleWorker):
 def work_until_stopped(redis_url: str) -> None:
     runtime, bell = _process()
     runtime.database.require_current()
-    give_way()
-    start_ticker(runtime, bell.wake, bell.workers, _Worker.stopping)
-    while True:
-        try:
-            _Worker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(logging_level="WARNING")
-        except RedisError as error:
-            log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
-        if _Worker.stopping.is_set():
-            return
-        time.sleep(_RECONNECT_PAUSE)
+    with beside_the_jobs(runtime):
+        start_ticker(runtime, bell.wake, bell.lane, _Worker.stopping)
+        while True:
+            try:
+                _Worker([_QUEUE], connection=Redis.from_url(redis_url), serializer="json").work(logging_level="WARNING")
+            except RedisError as error:
+                log.warning("Redis cannot be reached (%s); trying again", type(error).__name__)
+            if _Worker.stopping.wait(_RECONNECT_PAUSE):
+                return
 
 
 @cache

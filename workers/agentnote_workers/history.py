@@ -64,8 +64,12 @@ def trace_commits(
     viewed: int | None = None,
 ) -> Traced:
     """Return the best that is known of each commit. `tip` is the default branch's, which holds the exclusions."""
-    with runtime.database.begin() as connection:
-        stored = {c.sha: best_known(commits.find_known(connection, repository.id, c.sha), viewed) for c in wanted}
+
+    def look_up(sha: str) -> Known | None:
+        with runtime.database.begin() as connection:
+            return best_known(commits.find_known(connection, repository.id, sha), viewed)
+
+    stored = {commit.sha: look_up(commit.sha) for commit in wanted}
     known = {sha: found for sha, found in stored.items() if found and (found.number != NO_PULL or found.commit.record)}
     awaited: list[int] = []
     if unknown := [commit for commit in wanted if commit.sha not in known]:
@@ -75,9 +79,9 @@ def trace_commits(
             merged = runtime.client(repository).merged_pulls_of(repository.id, commit.sha) if needs_pull else []
             awaited += _have_synced(runtime, repository, merged, priority)
             is_hidden = any(asks_to_skip(pull.body or "") for pull in merged)
-            known[commit.sha] = Known(
-                commit.without_prompts() if is_hidden else commit, NO_PULL, "current", True, False
-            )
+            own = Known(commit.without_prompts() if is_hidden else commit, NO_PULL, "current", True, False)
+            meanwhile = look_up(commit.sha) if merged else None  # Its sync may have ended since we first looked.
+            known[commit.sha] = meanwhile if meanwhile and meanwhile.number != NO_PULL else own
     return Traced(known, sorted(set(awaited)))
 
 

@@ -9,7 +9,7 @@ from agentnote_core.provenance.model import Commit
 from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Page, Plan
 from agentnote_core.report.model import Report
-from agentnote_core.store import commits, feedback, pulls, repositories, work
+from agentnote_core.store import commits, explanations, feedback, pulls, repositories, work
 from agentnote_core.store.database import Connection
 from agentnote_core.store.work import Job, Kind, Lease
 from agentnote_workers.gather import Gathered
@@ -61,7 +61,7 @@ def store_result(
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:
-    for store in (pulls, commits, feedback):
+    for store in (pulls, commits, feedback, explanations):
         store.forget_prompts(connection, job)
 
 

@@ -10,31 +10,33 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from agentnote_core.logs import start_logging
 from agentnote_core.settings import load_settings
+from agentnote_core.store.work import Lane
 from agentnote_workers.runner import give_way, run_next
 from agentnote_workers.runtime import Runtime
-from agentnote_workers.ticker import start_ticker
+from agentnote_workers.ticker import start_ticker, start_trimming
 
 log = logging.getLogger(__name__)
 
+MODEL_THREADS = 3
+
 
 class Pool:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, lane: Lane) -> None:
+        self._runtime, self._lane = runtime, lane
         self._calls = threading.Semaphore(0)
         self._idle = threading.Semaphore(0)
         self._stopping = threading.Event()
-        self._threads = [
-            threading.Thread(target=self._work, name="job", daemon=True) for _ in range(runtime.settings.threads)
-        ]
+        self._threads = [threading.Thread(target=self._work, name="job", daemon=True) for _ in range(lane.workers or 0)]
 
     def start(self) -> None:
         for thread in self._threads:
             thread.start()
-        start_ticker(self._runtime, self.wake, lambda: len(self._threads), self._stopping)
+        start_ticker(self._runtime, self.wake, lambda: self._lane, self._stopping)
 
     def wake(self) -> None:
         if self._idle.acquire(blocking=False):
@@ -52,10 +54,23 @@ class Pool:
             self._idle.release()
             self._calls.acquire()
             try:
-                while not self._stopping.is_set() and run_next(self._runtime, len(self._threads)):
+                while not self._stopping.is_set() and run_next(self._runtime, self._lane):
                     pass
             except Exception:
                 log.exception("A job could not be claimed or finished; it stays pending")
+
+
+@contextmanager
+def beside_the_jobs(runtime: Runtime) -> Iterator[None]:
+    """Meanwhile trim the mirrors, and run the model's jobs on their own threads."""
+    give_way()
+    start_trimming(runtime, threading.Event())
+    models = Pool(runtime, Lane(MODEL_THREADS, is_models=True))
+    models.start()
+    try:
+        yield
+    finally:
+        models.stop()
 
 
 class PoolProcess:
@@ -89,15 +104,16 @@ def _serve_parent() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: None)  # The parent gets these too, and then closes the bell.
     start_logging()
-    give_way()
     # A thread that holds SQLite's write lock needs the interpreter back after each statement.
     sys.setswitchinterval(0.0005)
-    pool = Pool(Runtime(load_settings()))
-    pool.start()
-    while rings := os.read(sys.stdin.fileno(), 64):
-        for _ in rings:
-            pool.wake()
-    pool.stop()
+    runtime = Runtime(load_settings())
+    with beside_the_jobs(runtime):
+        pool = Pool(runtime, Lane(runtime.settings.threads))
+        pool.start()
+        while rings := os.read(sys.stdin.fileno(), 64):
+            for _ in rings:
+                pool.wake()
+        pool.stop()
 
 
 if __name__ == "__main__":

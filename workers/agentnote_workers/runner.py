@@ -10,8 +10,10 @@ from contextlib import contextmanager, suppress
 from agentnote_core.errors import AgentNoteError, LimitError, NotFoundError, RateLimitError, RemoteError, StoreError
 from agentnote_core.logs import noting
 from agentnote_core.store import figures, pacing, work
-from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
+from agentnote_core.store.work import Job, Kind, Lane, Lease, Outcome, Priority
+from agentnote_workers.chat import answer_question
 from agentnote_workers.cleaning import clean
+from agentnote_workers.explain import explain_pull
 from agentnote_workers.history import read_history
 from agentnote_workers.late_notes import watch_notes
 from agentnote_workers.runtime import Runtime
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_RETRY_PAUSE = 900.0
 MOST_FAILURES = 12
+ANY_WORKERS = Lane()
 
 _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
     Kind.SWEEP: sweep_installations,
@@ -31,13 +34,15 @@ _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
     Kind.NOTES: watch_notes,
     Kind.HISTORY: read_history,
     Kind.SYNC: sync_pull,
+    Kind.EXPLAIN: explain_pull,
+    Kind.CHAT: answer_question,
 }
 
 
-def run_next(runtime: Runtime, workers: int | None = None) -> bool:
-    """Run the most urgent job that is due, and say whether there was one. `workers` is how many run jobs."""
+def run_next(runtime: Runtime, lane: Lane = ANY_WORKERS) -> bool:
+    """Run the most urgent job that is due, and say whether there was one."""
     with runtime.database.begin() as connection:
-        lease = work.claim(connection, runtime.clock(), workers)
+        lease = work.claim(connection, runtime.clock(), lane)
     if lease is None:
         return False
     job, start = lease.job, time.monotonic()
@@ -64,9 +69,9 @@ def give_way() -> None:
     os.nice(5)
 
 
-def has_due_work(runtime: Runtime, workers: int | None = None) -> bool:
+def has_due_work(runtime: Runtime, lane: Lane = ANY_WORKERS) -> bool:
     with runtime.database.begin() as connection:
-        return work.has_due(connection, runtime.clock(), workers)
+        return work.has_due(connection, runtime.clock(), lane)
 
 
 def start_sweep(runtime: Runtime) -> None:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from agentnote_core.errors import SettingsError
+from agentnote_core.explain.snapshot import Snapshot
 from agentnote_core.git.command import TIME_LIMIT
 from agentnote_core.git.mirror import Mirror
 from agentnote_core.git.remote import Remote
@@ -24,6 +25,7 @@ class Runtime:
         self.clock = clock
         self.database = Database(settings.database)
         self.fetches = ThreadPoolExecutor(2 * settings.threads, "fetch")
+        self.snapshots: Recent[Snapshot] = Recent(600, clock, 4)
         self._app: tuple[Credentials, App] | None = None
         self._writers: Recent[bool | None] = Recent(PERMISSION_SECONDS, clock)
 

@@ -9,6 +9,7 @@ from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.publishing.model import Memory
 from agentnote_core.store import pulls, repositories, work
 from agentnote_core.store.work import Lease, Outcome
+from agentnote_workers.explain import plan_explanation
 from agentnote_workers.gather import RenamedError, UnreadCommitsError, gather
 from agentnote_workers.keeping import forget_prompts, store_lineage, store_result
 from agentnote_workers.runtime import Runtime
@@ -45,6 +46,7 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
 
     plan, outcome = carry_out(runtime, lease, pull, page, plan, stored.memory)
     report = store_result(runtime, lease, stored, found, page, plan, {} if dormant else missing)
+    plan_explanation(runtime, lease, repository, found, report, dormant)
     threads = store_threads(runtime, lease, repository, found, report)
     if outcome is None and not dormant:
         outcome = keep_comment(runtime, lease, pull, found, threads, plan)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from agentnote_core.errors import StoreError
 from agentnote_core.scanner import load_scanner
+from agentnote_core.store.work import Lane
 from agentnote_workers.cleaning import trim_mirrors
 from agentnote_workers.runner import has_due_work, start_sweep
 from agentnote_workers.runtime import Runtime
@@ -18,21 +19,20 @@ _PAUSE_AFTER_ERROR = 3.0
 
 
 def start_ticker(
-    runtime: Runtime, wake: Callable[[], None], workers: Callable[[], int], stopping: threading.Event
+    runtime: Runtime, wake: Callable[[], None], lane: Callable[[], Lane], stopping: threading.Event
 ) -> None:
-    has_swept = False
+    has_swept = lane().is_models
 
     def tick() -> None:
         nonlocal has_swept
         if not has_swept:
             start_sweep(runtime)
             has_swept = True
-        if has_due_work(runtime, workers()):
+        if has_due_work(runtime, lane()):
             wake()
 
     load_scanner()  # Now, rather than during the first sync.
     _repeat(tick, _TICK, stopping)
-    start_trimming(runtime, stopping)
 
 
 def start_trimming(runtime: Runtime, stopping: threading.Event) -> None:

@@ -54,6 +54,10 @@ class Clone:
         """Whether this is a clone of the repository, or of a fork by the same name."""
         return any(r.repository.split("/")[1].lower() == repository.split("/")[1].lower() for r in self.remotes())
 
+    @property
+    def head(self) -> str:
+        return self._git.text("rev-parse", "HEAD")
+
     def contains(self, commit: str) -> bool:
         with suppress(GitError):
             return not self._git.text("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from agentnote_core.errors import LimitError
+from agentnote_core.explain.snapshot import FilePatch
 from agentnote_core.git.changes import MAX_RENAME_CANDIDATES, RAW, FileChange, parse_commits
 from agentnote_core.git.command import configured
 from agentnote_core.git.objects import as_lines, object_sizes
@@ -17,7 +18,7 @@ from agentnote_core.redaction import redact
 MAX_VERSIONS = 20_000
 MAX_TOTAL_BYTES = 256 * 2**20
 
-_DIFF = ("diff-tree", "--stdin", "-r", "--root", f"-l{MAX_RENAME_CANDIDATES}")
+_DIFF = ("diff-tree", "-r", "--root", f"-l{MAX_RENAME_CANDIDATES}")
 _INDEX = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _HUNK = re.compile(rb"@@ -\S+ \+(\d+)")
 
@@ -47,23 +48,44 @@ def read_patches(files: Revisions, commits: Sequence[str]) -> dict[str, Patch]:
     shas = list(_within(needs, sizes, MAX_TOTAL_BYTES))
     if not shas:
         return {}
-    as_binary = configured({"core.bigFileThreshold": str(MAX_FILE_BYTES), "diff.suppressBlankEmpty": "false"})
     try:
-        output = files.git.run(
-            *_DIFF, "-M", "-p", "--full-index", "--no-commit-id", stdin=as_lines(shas), extra=as_binary
-        )
+        sections = _sections(files, "--stdin", "--no-commit-id", stdin=as_lines(shas))
     except LimitError:
         return {}
-    diffs = {}
-    for section in output.split(b"\ndiff --git "):
-        if index := _INDEX.search(section):
-            old, new = (blob.decode() if blob.strip(b"0") else None for blob in index.groups())
-            diffs[old, new] = _file_diff(section[index.end() :], old, new)
+    diffs = {blobs: _file_diff(text, *blobs) for blobs, text in sections.items()}
     return {sha: _patch(sha, changes, diffs) for sha, changes in _changes(files, shas, "-M").items()}
 
 
+def read_diff(files: Revisions, base: str, head: str) -> dict[str, FilePatch]:
+    """Return a pull request's patch of each file, without its header."""
+    start = files.start_of(base, head)
+    changes = files.changes(start, head)
+    if len(changes) > MAX_VERSIONS // 2:
+        raise LimitError(f"the change has more than {MAX_VERSIONS // 2:,} files")
+    files.obtain({blob for change in changes for blob in change.blobs})
+    sections, found = _sections(files, start, head), {}
+    for change in changes:
+        _, mark, hunks = sections.get((change.old_blob, change.blob), b"").partition(b"\n@@ ")
+        found[change.path] = FilePatch(
+            change.status, change.old_path, (mark + hunks).decode(errors="replace").strip("\n")
+        )
+    return found
+
+
+def _sections(files: Revisions, *arguments: str, stdin: bytes = b"") -> dict[tuple[str | None, str | None], bytes]:
+    """Return each file's part of a diff by its two blobs, which spares us reading git's quoted paths."""
+    as_binary = configured({"core.bigFileThreshold": str(MAX_FILE_BYTES), "diff.suppressBlankEmpty": "false"})
+    output = files.git.run(*_DIFF, "-M", "-p", "--full-index", *arguments, stdin=stdin, extra=as_binary)
+    sections = {}
+    for section in output.split(b"\ndiff --git "):
+        if index := _INDEX.search(section):
+            old, new = (blob.decode() if blob.strip(b"0") else None for blob in index.groups())
+            sections[old, new] = section[index.end() :]
+    return sections
+
+
 def _changes(files: Revisions, shas: Sequence[str], renames: str) -> dict[str, list[FileChange]]:
-    output = files.git.run(*_DIFF, "--always", *RAW, renames, stdin=as_lines(shas)) if shas else b""
+    output = files.git.run(*_DIFF, "--stdin", "--always", *RAW, renames, stdin=as_lines(shas)) if shas else b""
     return parse_commits(output)
 
 

@@ -100,9 +100,12 @@ class Revisions:
         with ThreadPoolExecutor(4) as pool:
             return dict(zip(texts, pool.map(blame, texts), strict=True))
 
-    def parent(self, commit: str) -> str:
-        """Return what a commit is compared with: its first parent, or the empty tree."""
-        parents = self.git.text("rev-parse", f"{commit}^@").split()
+    def start_of(self, base: str, head: str) -> str:
+        """Return what a change is compared with. With no base, that is the head's first parent or the empty tree."""
+        self.available([base, head])
+        if base:
+            return self.merge_base(base, head) or base
+        parents = self.git.text("rev-parse", f"{head}^@").split()
         return parents[0] if parents else self.git.text("hash-object", "-t", "tree", "--stdin")
 
     def contents(self, blobs: Sequence[str | None]) -> list[Sequence[str] | None]:

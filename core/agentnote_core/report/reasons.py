@@ -1,5 +1,6 @@
 """What was asked for one file of one commit, and how closely the record ties the two."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Literal
 
@@ -7,13 +8,38 @@ from agentnote_core.provenance.model import Claim, Commit, Writer
 from agentnote_core.report.model import Report
 from agentnote_core.report.prompts import Shape, excerpt
 from agentnote_core.report.requests import Turn, is_tellable, rank_requests, trace_turns
+from agentnote_core.report.story import Story
 from agentnote_core.report.weights import weigh
 
+_MOST_COMMITS = 10
 _MOST_PROMPTS = 3
 _PROMPT_LENGTH = 500
 
 
 Evidence = Literal["line", "file", "commit"]
+
+
+class FileReasons:
+    """The same question for the files of a whole pull request."""
+
+    def __init__(self, story: Story) -> None:
+        self._turns = list(filter(is_tellable, story.turns))
+        self.touching: dict[str, list[Commit]] = defaultdict(list)
+        self._by_ai: dict[str, list[Commit]] = defaultdict(list)
+        self._likeliest: dict[str, list[Turn]] = {}
+        for commit in story.report.commits:
+            for change in commit.changes:
+                self.touching[change.path].append(commit)
+            for file in (file for file in commit.record.files if file.by_ai) if commit.record else ():
+                self._by_ai[file.path].append(commit)
+
+    def prompts(self, path: str, old_path: str) -> tuple[Evidence, list[Turn]]:
+        """Return the turns that edited the file, or else the likeliest of the commits in which an agent did."""
+        if turns := [turn for turn in self._turns if path in turn.files or old_path in turn.files]:
+            return "file", turns
+        commits = self._by_ai.get(path, [])[-_MOST_COMMITS:]
+        self._likeliest |= {c.sha: turns_for(c, path)[1] for c in commits if c.sha not in self._likeliest}
+        return "commit", [turn for commit in commits for turn in self._likeliest[commit.sha]]
 
 
 def turns_for(commit: Commit, path: str, lines: Collection[int] = ()) -> tuple[Evidence | None, list[Turn]]:

@@ -169,6 +169,65 @@ timings = Table(
     Column("seconds", Double, nullable=False),
 )
 
+explanations = Table(
+    "explanations",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("rules", Text),
+    Column("wanted", Text),
+    Column("allowed_head", Text),
+    Column("refreshed_at", Double),
+    Column("run", Text),
+    Column("supplied", Text),
+)
+
+cached_notes = Table(
+    "cached_notes",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("key", Text, primary_key=True),
+    Column("made_at", Double, nullable=False),
+    Column("used_at", Double, nullable=False),
+    Column("note", Text, nullable=False),
+)
+
+chats = Table(
+    "chats",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("head", Text, nullable=False),
+    Column("asked_at", Double, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("problem", Text),
+    Column("question", Text, nullable=False),
+    Column("answer", Text),
+    Index("chats_pull", "repository_id", "number"),
+)
+
+# `charged` counts towards the daily cap. It is an estimate until, and unless, the provider reports the tokens.
+model_calls = Table(
+    "model_calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("installation_id", BigInteger, nullable=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("charged", BigInteger, nullable=False),
+    Column("input", BigInteger),
+    Column("output", BigInteger),
+    Column("cache_read", BigInteger),
+    Column("cache_write", BigInteger),
+    Index("model_calls_day", "installation_id", "at"),
+    Index("model_calls_pull", "repository_id", "number"),
+)
+
 work = Table(
     "work",
     metadata,

@@ -54,6 +54,8 @@ def other_failures(connection: Connection) -> list[str]:
         Kind.SCAN: "Listing the pull requests of {}",
         Kind.NOTES: "Looking for late notes in {}",
         Kind.HISTORY: "Reading the history of {}",
+        Kind.EXPLAIN: "Explaining a pull request of {}",
+        Kind.CHAT: "Answering a question on {}",
     }
     rows = connection.execute(query.where(work.c.error.is_not(None), work.c.kind != Kind.SYNC.value))
     return [f"{doing[row.kind].format(row.full_name or row.subject_id)} failed: {row.error}" for row in rows]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, delete, func, or_, select, update
 
 from agentnote_core.logs import noted
 from agentnote_core.store.database import insert
@@ -29,8 +29,11 @@ class Kind(StrEnum):
     NOTES = "notes"
     HISTORY = "history"
     SYNC = "sync"
+    EXPLAIN = "explain"
+    CHAT = "chat"
 
 
+OF_A_MODEL = [Kind.EXPLAIN.value, Kind.CHAT.value]
 OF_A_REPOSITORY = [kind.value for kind in Kind if kind not in (Kind.SWEEP, Kind.CLEANING, Kind.INSTALLATION)]
 
 
@@ -45,6 +48,15 @@ class Job:
     subject_id: int = 0
     """The installation for `INSTALLATION`, nothing for `SWEEP` and `CLEANING`, and otherwise the repository."""
     number: int = 0
+    """The pull request, or for `CHAT` the question."""
+
+
+@dataclass(frozen=True)
+class Lane:
+    """A queue with its own workers. A model's jobs have one, so that they never delay a report."""
+
+    workers: int | None = None
+    is_models: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,8 @@ IS_WANTED = or_(
     and_(repositories.c.id.is_not(None), repositories.c.removed_at.is_(None), installations.c.removed_at.is_(None)),
 )
 IS_PARKED = and_(work.c.error.is_not(None), work.c.due_at.is_(None), work.c.lease_until.is_(None))
-_ROWS = select(work, installations.c.id.label("installation_id")).select_from(JOINED)
+_IN_LANE = work.c.kind.in_(bindparam("kinds", expanding=True))
+_ROWS = select(work, installations.c.id.label("installation_id")).select_from(JOINED).where(_IN_LANE)
 _RUNNING = _ROWS.where(work.c.lease_until > bindparam("now"))
 
 
@@ -108,13 +121,17 @@ _NEXT_DUE = _ANY_DUE.order_by(
 _SEVERAL = select(installations.c.id).where(installations.c.removed_at.is_(None)).offset(1).limit(1)
 
 
-def _limits(connection: Connection, now: float, workers: int | None) -> dict[str, Any]:
+def _limits(connection: Connection, now: float, lane: Lane) -> dict[str, Any]:
     """Where there are several installations, none may take the last worker."""
-    running = [row for row in connection.execute(_RUNNING, {"now": now}) if row.installation_id]
+    workers, given = (
+        lane.workers,
+        {"now": now, "kinds": [kind.value for kind in Kind if (kind in OF_A_MODEL) == lane.is_models]},
+    )
+    running = [row for row in connection.execute(_RUNNING, given) if row.installation_id]
     counts = Counter(row.installation_id for row in running)
     full = [installation for installation, count in counts.items() if workers and workers > 1 and count >= workers - 1]
     return {
-        "now": now,
+        **given,
         "full": full if full and connection.scalar(_SEVERAL) else [],
         "writing": [row.installation_id for row in running if row.wants_write],
         "busy": [row.subject_id for row in running if row.kind in (Kind.SYNC, Kind.HISTORY)],
@@ -137,13 +154,13 @@ def mark_due(connection: Connection, job: Job, at: float, priority: Priority = P
     connection.execute(statement.on_conflict_do_update(index_elements=list(work.primary_key), set_=changes))
 
 
-def has_due(connection: Connection, now: float, workers: int | None = None) -> bool:
-    return connection.execute(_ANY_DUE, _limits(connection, now, workers)).first() is not None
+def has_due(connection: Connection, now: float, lane: Lane) -> bool:
+    return connection.execute(_ANY_DUE, _limits(connection, now, lane)).first() is not None
 
 
-def claim(connection: Connection, now: float, workers: int | None = None) -> Lease | None:
+def claim(connection: Connection, now: float, lane: Lane) -> Lease | None:
     """Take the most urgent job that is due."""
-    while row := connection.execute(_NEXT_DUE, _limits(connection, now, workers)).first():
+    while row := connection.execute(_NEXT_DUE, _limits(connection, now, lane)).first():
         job = Job(Kind(row.kind), row.subject_id, row.number)
         free = or_(work.c.lease_until.is_(None), work.c.lease_until <= now)
         taking = update(work).where(_is(job), work.c.generation == row.generation, free)
@@ -163,6 +180,12 @@ def claim(connection: Connection, now: float, workers: int | None = None) -> Lea
                 row.lease_until is not None,
             )
     return None
+
+
+def drop_finished(connection: Connection, kind: Kind) -> None:
+    connection.execute(
+        delete(work).where(work.c.kind == kind.value, work.c.due_at.is_(None), work.c.lease_until.is_(None))
+    )
 
 
 def retry_parked(connection: Connection, now: float, repository_id: int | None = None) -> int:

@@ -145,6 +145,56 @@ def upgrade() -> None:
         sa.Column("seconds", sa.Double, nullable=False),
     )
     op.create_table(
+        "explanations",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("rules", sa.Text),
+        sa.Column("wanted", sa.Text),
+        sa.Column("allowed_head", sa.Text),
+        sa.Column("refreshed_at", sa.Double),
+        sa.Column("run", sa.Text),
+        sa.Column("supplied", sa.Text),
+    )
+    op.create_table(
+        "cached_notes",
+        sa.Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("made_at", sa.Double, nullable=False),
+        sa.Column("used_at", sa.Double, nullable=False),
+        sa.Column("note", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "chats",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("repository_id", sa.BigInteger, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("login", sa.Text, nullable=False),
+        sa.Column("path", sa.Text, nullable=False),
+        sa.Column("head", sa.Text, nullable=False),
+        sa.Column("asked_at", sa.Double, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("problem", sa.Text),
+        sa.Column("question", sa.Text, nullable=False),
+        sa.Column("answer", sa.Text),
+    )
+    op.create_index("chats_pull", "chats", ["repository_id", "number"])
+    op.create_table(
+        "model_calls",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("installation_id", sa.BigInteger, nullable=False),
+        sa.Column("repository_id", sa.BigInteger, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("purpose", sa.Text, nullable=False),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("charged", sa.BigInteger, nullable=False),
+        sa.Column("input", sa.BigInteger),
+        sa.Column("output", sa.BigInteger),
+        sa.Column("cache_read", sa.BigInteger),
+        sa.Column("cache_write", sa.BigInteger),
+    )
+    op.create_index("model_calls_day", "model_calls", ["installation_id", "at"])
+    op.create_index("model_calls_pull", "model_calls", ["repository_id", "number"])
+    op.create_table(
         "work",
         sa.Column("kind", sa.Text, primary_key=True),
         sa.Column("subject_id", sa.BigInteger, primary_key=True, autoincrement=False),

@@ -1,11 +1,14 @@
 """The commands for a coding agent."""
 
+import json
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
+
+from agentnote_core.errors import InputError
 
 if TYPE_CHECKING:
     from agentnote_core.review.model import Followup, Handled
@@ -87,6 +90,26 @@ def why(target: str, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("pull", required=False, metavar="[PR]")
+@click.option(
+    "--upload", type=click.File("rb"), help="Your own agent's notes, in Diffsplain's JSON. - is standard input."
+)
+@click.option("--refresh", is_flag=True, help="Have the model write all its notes again.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def explain(pull: str | None, upload: BinaryIO | None, refresh: bool, as_json: bool) -> None:
+    """Print the notes on a pull request and on each of its files."""
+    from agentnote_core.explain.serving import EXPLANATION_JSON, render_explanation
+
+    try:
+        supplied = json.load(upload) if upload else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the notes are not valid JSON: {error}") from None
+    session = _session()
+    found = session.explanation(session.target(pull), supplied, refresh)
+    show(EXPLANATION_JSON.dump_json(found).decode() if as_json else render_explanation(found))
+
+
+@click.command()
 @click.option("--directory", default=".", type=click.Path(True, False, path_type=Path), help="The checkout.")
 def mcp(directory: Path) -> None:
     """Serve the follow-up and the report to an agent, by MCP on stdio."""
@@ -95,7 +118,7 @@ def mcp(directory: Path) -> None:
     build_server(directory.absolute()).run()
 
 
-COMMANDS = [followup, ack, reply, resolve, why, mcp]
+COMMANDS = [followup, ack, reply, resolve, why, explain, mcp]
 
 
 def show(text: str) -> None:

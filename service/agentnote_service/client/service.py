@@ -8,6 +8,8 @@ from typing import Any
 import requests
 
 from agentnote_core.errors import NotFoundError, ServiceError
+from agentnote_core.explain.model import Explanation
+from agentnote_core.explain.serving import EXPLANATION_JSON
 from agentnote_core.review.brief import FOLLOWUP_JSON
 from agentnote_core.review.model import Followup, Handled
 from agentnote_core.review.why import WHY_JSON, Why
@@ -46,6 +48,9 @@ class ServiceSource:
     def respond(self, target: Target, item: str, text: str | None, resolve: bool) -> Handled:
         action, more = ("resolve", {}) if text is None else ("reply", {"body": text, "resolve": resolve})
         return Handled(**self._ask("POST", f"{_path(target)}/followup/{action}", json={"id": item, **more}))
+
+    def explanation(self, target: Target, verb: str = "GET", tail: str = "", body: Any = None) -> Explanation:
+        return EXPLANATION_JSON.validate_python(self._ask(verb, f"{_path(target)}/explanation{tail}", json=body))
 
     def why(self, repository: str, ref: str, path: str, start: int, end: int) -> Why:
         query = {"ref": ref, "path": path, "line": f"{start}-{end}"}

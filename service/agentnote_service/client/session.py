@@ -19,6 +19,7 @@ from agentnote_service.client.target import Target, candidates, find_token, pars
 from agentnote_service.client.why import ask_why
 
 if TYPE_CHECKING:
+    from agentnote_core.explain.model import Explanation
     from agentnote_service.client.service import ServiceSource
 
 LONGEST_WAIT = 3600
@@ -50,6 +51,18 @@ class Session:
 
     def why(self, target: str) -> Why:
         return ask_why(target, self._directory, self.service)
+
+    def explanation(self, target: Target, supplied: object = None, refresh: bool = False) -> "Explanation":
+        """Notes are uploaded for the commit that is checked out, which must be the pull request's head."""
+        if self.service is None:
+            raise InputError("only a service holds explanations; set AGENTNOTE_URL")
+        if supplied is None:
+            return self.service.explanation(target, *(("POST", "/refresh", {"force": True}) if refresh else ()))
+        if not isinstance(supplied, dict):
+            raise InputError("the notes must be a JSON object with change and files")
+        is_here = self.clone and self.clone.has_remote(target.repository)
+        head = {"head_sha": self.clone.head} if self.clone and is_here else {}
+        return self.service.explanation(target, "PUT", body=head | supplied)
 
     def target(self, pull: int | str | None) -> Target:
         repository, number = parse_pull(str(pull)) if pull is not None else (None, None)

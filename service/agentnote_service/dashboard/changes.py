@@ -8,6 +8,7 @@ from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden, NotFound, ServiceUnavailable
 
+from agentnote_core.explain.model import Explanation
 from agentnote_core.recent import Recent
 from agentnote_core.report.model import Heading, Report
 from agentnote_core.report.notices import record_notices
@@ -21,6 +22,7 @@ from agentnote_service.dashboard.diffs import Diffs
 from agentnote_service.dashboard.files import FilesView
 from agentnote_service.dashboard.lists import page_number
 from agentnote_service.endpoints import NUMBER, read_input
+from agentnote_service.explanations import Explanations
 from agentnote_service.gate import Gate, Visitor
 from agentnote_service.origins import Origins
 from agentnote_service.results import Results, has_a_say
@@ -43,6 +45,12 @@ class Subject:
     view: View | None = None
     pull: int | None = None
     """The pull request whose records are shown."""
+    explanation: Explanation | None = None
+
+    @property
+    def is_explained(self) -> bool:
+        found = self.explanation
+        return bool(found and (found.meta.state != "off" or found.files or found.change or found.meta.problem))
 
     @property
     def threads(self) -> list[Thread]:
@@ -51,7 +59,10 @@ class Subject:
 
 
 class ChangePages:
-    def __init__(self, runtime: Runtime, gate: Gate, results: Results, origins: Origins, diffs: Diffs) -> None:
+    def __init__(
+        self, runtime: Runtime, gate: Gate, results: Results, origins: Origins, diffs: Diffs, explanations: Explanations
+    ) -> None:
+        self._explanations = explanations
         self._runtime, self._gate, self._results, self._origins, self._diffs = runtime, gate, results, origins, diffs
         self._stories: Recent[Story] = Recent(600, runtime.clock, 8)
         self.routes = Blueprint("changes", __name__, url_prefix="/r/<owner>/<repo>")
@@ -61,7 +72,7 @@ class ChangePages:
         self.routes.add_url_rule(f"/pull/{NUMBER}/status", view_func=self.status, methods=["GET", "POST"])
         self.routes.add_url_rule("/why", view_func=self.why)
 
-    def add(self, rule: str, page: Callable[[Subject], ResponseReturnValue]) -> None:
+    def add(self, rule: str, page: Callable[[Subject], ResponseReturnValue], verbs: tuple[str, ...] = ("GET",)) -> None:
         def answer(owner: str, repo: str, number: int | None = None, sha: str = "") -> ResponseReturnValue:
             visitor = self._gate.admit(f"{owner}/{repo}")
             try:
@@ -71,7 +82,7 @@ class ChangePages:
                     raise
                 return self.status(owner, repo, number), 503
 
-        self.routes.add_url_rule(rule, rule, answer)
+        self.routes.add_url_rule(rule, rule, answer, methods=verbs)
 
     def story(self, subject: Subject) -> str:
         report, page = subject.story.report, page_number()
@@ -79,7 +90,7 @@ class ChangePages:
         shown = told[(page - 1) * COMMITS_A_PAGE : page * COMMITS_A_PAGE]
         notices = record_notices(report, notes_overdue=True)
         pages = {"page": page, "size": COMMITS_A_PAGE, "has_next": len(told) > page * COMMITS_A_PAGE}
-        return _render("story.html", subject, chapters=shown, notices=notices, **pages)
+        return render("story.html", subject, chapters=shown, notices=notices, **pages)
 
     def files(self, subject: Subject) -> str:
         view = self._files(subject)
@@ -90,7 +101,7 @@ class ChangePages:
                 ready[path] = self._diffs.file(subject.visitor, view.comparison, path, view.needs_blame(path))
         notes = self._results.notes.all(subject.visitor, subject.number).values() if subject.number else ()
         resolved = [note for note in notes if note.resolved_at]
-        return _render("files.html", subject, files=view, listed=listed, ready=ready, resolved=resolved)
+        return render("files.html", subject, files=view, listed=listed, ready=ready, resolved=resolved)
 
     def file(self, subject: Subject) -> ResponseReturnValue:
         view, path = self._files(subject), request.args.get("path", "")
@@ -99,7 +110,7 @@ class ChangePages:
         if path not in view.comparison.files:
             raise NotFound("This change does not touch that file.")
         diff = self._diffs.file(subject.visitor, view.comparison, path, view.needs_blame(path))
-        return _render(
+        return render(
             "file.html", subject, files=view, file=view.listed(path), diff=diff, whole="whole" in request.args
         )
 
@@ -137,9 +148,11 @@ class ChangePages:
             heading = pulls.load_heading(connection, visitor.job(number))
         # A story holds its report, so the report's id stays its own.
         story = self._stories.get(id(report), lambda: tell_story(report))
-        return Subject(
-            visitor, f"/r/{visitor.repository.full_name}/pull/{number}", story, number, heading, view, number
+        address, explanation = (
+            f"/r/{visitor.repository.full_name}/pull/{number}",
+            self._explanations.get(visitor, number),
         )
+        return Subject(visitor, address, story, number, heading, view, number, explanation)
 
     def _commit(self, visitor: Visitor, sha: str) -> Subject:
         known = self._origins.commit(visitor, sha, request.args.get("pull", None, int))
@@ -151,5 +164,5 @@ class ChangePages:
         return FilesView(subject.story, self._diffs.compare(subject.visitor, subject.story.report), subject.threads)
 
 
-def _render(template: str, subject: Subject, **values: Any) -> str:
+def render(template: str, subject: Subject, **values: Any) -> str:
     return render_template(template, **vars(subject), subject=subject, report=subject.story.report, **values)

@@ -58,10 +58,7 @@ class Diffs:
         """With no base, the report is of one commit."""
 
         def read(files: Revisions) -> Comparison:
-            files.available([report.base, report.head])
-            base = (
-                (report.base and files.merge_base(report.base, report.head)) or report.base or files.parent(report.head)
-            )
+            base = files.start_of(report.base, report.head)
             changes = sorted(files.changes(base, report.head), key=lambda change: change.path.rpartition("/"))
             shown = {change.path: change for change in changes[:MAX_FILES]}
             return Comparison(base, report.head, shown, len(changes) - len(shown))

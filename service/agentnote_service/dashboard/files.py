@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentnote_core.git.changes import FileChange
-from agentnote_core.provenance.model import Commit, Writer
+from agentnote_core.provenance.model import Writer
 from agentnote_core.report.paths import Kind, kind_of
-from agentnote_core.report.reasons import Evidence, turns_for, writer_at
-from agentnote_core.report.requests import Turn, is_tellable
+from agentnote_core.report.reasons import Evidence, FileReasons, writer_at
+from agentnote_core.report.requests import Turn
 from agentnote_core.report.story import Story
 from agentnote_core.review.diff import Row, fold
 from agentnote_core.review.model import Thread
 from agentnote_service.dashboard.diffs import MAX_ROWS, Comparison, FileDiff
-
-_MOST_COMMITS = 10
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Line:
 
 class FilesView:
     def __init__(self, story: Story, comparison: Comparison, threads: Sequence[Thread]) -> None:
-        self.story, self.comparison = story, comparison
+        self.story, self.comparison, self._reasons = story, comparison, FileReasons(story)
         self.outdated = [thread for thread in threads if thread.reason or thread.path not in comparison.files]
         self._threads: dict[str, list[Thread]] = defaultdict(list)
         for thread in (thread for thread in threads if not thread.reason):
@@ -52,7 +50,7 @@ class FilesView:
 
     def needs_blame(self, path: str) -> bool:
         """With one commit and no ranges, each added line is that commit's."""
-        commits = self._touching.get(path, [])
+        commits = self._reasons.touching.get(path, [])
         has_ranges = any(f.claims for c in commits if c.record for f in c.record.files if f.path == path)
         is_renamed = self.comparison.files[path].old_path != path
         return (
@@ -62,16 +60,7 @@ class FilesView:
         )
 
     def prompts(self, path: str) -> tuple[Evidence, list[Turn]]:
-        """Return the turns that edited the file, or else the likeliest of the commits in which an agent did."""
-        names = {path, self.comparison.files[path].old_path}
-        if turns := [turn for turn in self.story.turns if not names.isdisjoint(turn.files) and is_tellable(turn)]:
-            return "file", turns
-        by_ai = [
-            c
-            for c in self._touching.get(path, [])
-            if c.record and any(f.by_ai and f.path == path for f in c.record.files)
-        ]
-        return "commit", [turn for commit in by_ai[-_MOST_COMMITS:] for turn in turns_for(commit, path)[1]]
+        return self._reasons.prompts(path, self.comparison.files[path].old_path)
 
     def lines(self, path: str, diff: FileDiff, whole: bool) -> Iterator[Line]:
         under: dict[tuple[str, int | None], list[Thread]] = defaultdict(list)
@@ -81,7 +70,10 @@ class FilesView:
             under[thread.side, thread.line].append(thread)
             start = thread.start_line if thread.start_side == thread.side and thread.start_line else thread.line
             spans[thread.side].update(range(start, thread.line + 1))
-        commits, only = {commit.sha: commit for commit in self.story.report.commits}, self._touching.get(path, [])
+        commits, only = (
+            {commit.sha: commit for commit in self.story.report.commits},
+            self._reasons.touching.get(path, []),
+        )
 
         def writer(line: int) -> Writer:
             if line <= len(diff.blamed):
@@ -92,14 +84,6 @@ class FilesView:
         for row in (diff.rows if whole else fold(diff.rows, spans["LEFT"], spans["RIGHT"]))[:MAX_ROWS]:
             threads = [*under.get(("LEFT", row.old), ()), *under.get(("RIGHT", row.new), ())]
             yield Line(row, writer(row.new) if row.kind == "added" and row.new else None, threads)
-
-    @cached_property
-    def _touching(self) -> dict[str, list[Commit]]:
-        touching = defaultdict(list)
-        for commit in self.story.report.commits:
-            for change in commit.changes:
-                touching[change.path].append(commit)
-        return touching
 
     @cached_property
     def _writers(self) -> dict[str, set[Writer]]:

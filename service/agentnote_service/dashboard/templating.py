@@ -6,6 +6,7 @@ from pathlib import Path
 
 from flask import Flask, request
 
+from agentnote_core.explain.serving import STATES
 from agentnote_core.provenance.totals import is_measured
 from agentnote_core.report.focus import review_focus
 from agentnote_core.report.notices import carried_from
@@ -47,6 +48,7 @@ def prepare_templates(app: Flask, runtime: Runtime, sessions: Sessions) -> None:
         review_focus=review_focus,
         main_requests=main_requests,
         place=place,
+        STATES=STATES,
         REASONS=REASONS,
         EVIDENCE=EVIDENCE,
     )
