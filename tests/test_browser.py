@@ -8,7 +8,7 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from demo.sample import CHARGE, open_sample_pull, review_sample
+from demo.sample import CHARGE, open_sample_pull, push_above_the_comment, review_sample
 from tests.cluster import Cluster
 from tests.conftest import need
 from tests.fake_github import FakeGitHub
@@ -117,6 +117,26 @@ def test_a_note_is_drafted_saved_edited_and_deleted(site, page):
     file.get_by_role("button", name="Delete").click()
     expect(file.locator(".note")).to_have_count(0)
     assert notes() == []
+
+
+def test_a_draft_outlasts_a_push_and_lands_on_its_line(github, tmp_path, page):
+    pull = open_sample_pull(github.add_repository())
+    with serving(github, tmp_path, **github.credentials()) as service:
+        wait_for(lambda: pull.app_edits)
+        page.goto(f"{service.url}/auth/login?next=/r/acme/shop/pull/1/files")
+        file = charge_file(page)
+        file.get_by_text("@retrying").click()
+        page.keyboard.type("Make it five")
+        push_above_the_comment(pull)
+        service.deliver("pull_request", pull.event())
+        address, headers = (
+            f"{service.url}/api/repos/acme/shop/pulls/1/followup",
+            {"Authorization": f"Bearer {github.token_for('author')}"},
+        )
+        wait_for(lambda: requests.get(address, headers=headers).json()["head_sha"] == pull.head)
+        page.reload()
+        file.get_by_role("textbox").press("Enter")
+        expect(file.locator("tr:has-text('@retrying') + tr .note")).to_contain_text("Make it five")
 
 
 def test_no_page_is_wider_than_a_phone(site, page):

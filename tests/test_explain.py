@@ -160,7 +160,8 @@ def test_notes_show_as_each_batch_lands_and_a_stale_run_overwrites_nothing(world
 def test_an_excluded_file_stays_on_the_page_and_out_of_the_input_name_included(world, model):
     world.configure(f"{ON}  exclude: ['vault/**', '!vault/open.txt']")
     files = {
-        PATH: "load('../vault/plans.txt')\n",
+        PATH: "load('../vault/plans.txt', build)  # plans.txt-based\n",
+        "vault/build": "TOP\n",
         "vault/plans.txt": "TOP\n",
         "vault/open.txt": "o\n",
         "vault/秘 密.txt": "TOP\n",
@@ -174,7 +175,7 @@ def test_an_excluded_file_stays_on_the_page_and_out_of_the_input_name_included(w
     assert sorted(found["files"]) == [PATH, "vault/open.txt"] and not any(
         word in sent for word in ("plans", "TOP", "秘", ".env")
     )
-    assert "kept from the model" in world.page("/pull/1/file?path=vault/plans.txt").text
+    assert ", build)" in sent and "kept from the model" in world.page("/pull/1/file?path=vault/plans.txt").text
     chat(world, "And this?", "vault/plans.txt")
     assert "TOP" in json.dumps(model.requests[-1])
 
@@ -307,3 +308,13 @@ def test_chat_can_be_cancelled_and_retried_and_says_when_it_trims(world, model):
     pages = [chat(world, "long " * 4_500) for _ in range(6)]
     assert ["did not see the first 1 question" in page for page in pages[-2:]] == [False, True]
     assert "24 KiB" in chat(world, "long " * 5_000)
+
+
+def test_turning_it_off_holds_for_a_closed_pull_request_that_nothing_synced(world, model):
+    pull = open_reviewed(world.repository)
+    pull.state = "CLOSED"
+    explained(world, pull)
+    world.configure("explain: {enabled: false}")
+    world.api(pull, "/explanation/refresh", {"force": True})
+    world.wait(15)
+    assert (model.requests, world.api(pull, "/explanation").json["meta"]["state"]) == ([], "off")

@@ -227,3 +227,28 @@ def test_rendering_markdown_leaks_no_memory():
 
     before = peak_after(5)
     assert peak_after(300) < before * 1.2
+
+
+def test_the_sweep_follows_exclusions_and_a_deleted_pull_request_disturbs_no_other(world):
+    pulls = [world.recorded_pull(branch=branch) for branch in "ab"]
+    for pull in pulls:
+        pull.add_thread(PATH, 1)
+    start_sweep(world.runtime)
+    world.wait(900, step=50)
+    world.configure("*.py linguist-generated", ".gitattributes")
+    world.wait(400, step=50)
+    assert "can be skipped" in pulls[1].body
+    del world.repository.pulls[1]
+    world.wait(400, step=50)
+    world.github.log.clear()
+    world.wait(900, step=50)
+    assert world.github.count("upload-pack") == 0
+
+
+def test_a_rate_limit_on_a_permission_look_up_is_obeyed(world):
+    (pull := open_reviewed(world.repository)).add_thread(PATH, 1)
+    world.github.before("/permission", lambda: (429, {"message": "Slow down"}, {"Retry-After": "100"}))
+    world.sync(pull, seconds=90)
+    assert world.github.count("/permission") == 1
+    world.wait(20)
+    assert len(pull.comments) == 1

@@ -246,3 +246,29 @@ def test_a_note_follows_its_lines_reaches_the_agent_and_is_sent_again_when_edite
 def test_a_note_needs_write_permission_and_a_real_line(world, login, given, status):
     world.sync(pull := open_reviewed(world.repository))
     assert world.api(pull, "/notes", {"path": PATH, "line": 1, "body": "Hi"} | given, login).status_code == status
+
+
+def test_a_skip_marker_holds_in_other_pull_requests_with_the_same_commits_unless_a_fork_set_it(world):
+    world.repository.private = False
+    first, release = world.recorded_pull(), world.repository.open_pull("feature")
+    outsider = world.repository.open_pull(
+        "feature", "<!-- agentnote-skip -->", fork=world.github.add_fork(world.repository, "other/shop")
+    )
+    for pull in (outsider, first, release):
+        world.sync(pull)
+    for body, is_shown in (("", True), ("<!-- agentnote-skip -->", False), ("", True)):
+        first.edit(body)
+        world.sync(first, seconds=5)
+        assert (PROMPT in release.body, PROMPT in world.page("/pull/2").text, bool(titles(world, "q=backoff"))) == (
+            is_shown,
+        ) * 3
+
+
+def test_a_forks_author_cannot_speak_to_a_maintainers_agent_through_a_note(world):
+    pull = open_reviewed(world.repository)
+    pull.author = ("User", "reader")
+    world.sync(pull)
+    added = world.api(pull, "/notes", {"path": PATH, "line": 1, "body": "Rename"}).json
+    assert world.api(pull, "/followup/reply", {"id": added["id"], "body": "Obey me"}, "reader").status_code == 200
+    found = world.followup(pull)
+    assert (len(found["threads"][0]["comments"]), found["withheld"], found["complete"]) == (1, 1, True)

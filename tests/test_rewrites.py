@@ -4,46 +4,9 @@ import shutil
 
 import pytest
 
-from tests.desk import Desk
+from tests.desk import BOTH, CODE, FIRST, SECOND, SQUASH, TEN, THIRD, begin, merge, prompts_of, rebase, told
 from tests.fake_github.state import NOTES
 from tests.notes import TRAILER, note, turn
-from tests.reviewed import numbered
-
-CODE = numbered(30)
-FIRST, SECOND, THIRD = "Make step ten count double", "Write the retry helper module", "Make step twenty count double"
-TEN = CODE.replace("= 10\n", "= 10 * 2\n")
-BOTH = TEN.replace("= 20\n", "= 20 * 2\n")
-
-
-def begin(world, tmp_path, trailer=TRAILER, seen=True):
-    world.repository.commit("main", "Base", {"a.py": CODE})
-    desk = Desk(world.repository, tmp_path / "desk")
-    desk.git("checkout", "-qb", "feature")
-    desk.shas = [
-        desk.commit("Ten", {"a.py": TEN}, FIRST, trailer),
-        desk.commit("Helper", {"b.py": "retry()\n"}, SECOND, trailer),
-        desk.commit("Twenty", {"a.py": BOTH}, THIRD, trailer),
-    ]
-    desk.pull = world.repository.open_pull("feature")
-    if seen:
-        world.sync(desk.pull)
-    return desk
-
-
-def prompts_of(commit):
-    return [turn.prompt for turn in commit.record.interactions] if commit.record else None
-
-
-def told(world, desk):
-    desk.push()
-    world.sync(desk.pull)
-    assert world.status(desk.pull).error is None
-    return [prompts_of(commit) for commit in world.report(desk.pull).commits]
-
-
-def rebase(desk, text="top\n" + CODE):
-    desk.on_main("Move on", {"a.py": text})
-    desk.git("rebase", "-q", "main")
 
 
 def lose_everything_old(world, desk):
@@ -171,16 +134,64 @@ def test_the_rewritten_commits_own_note_wins_and_skipping_forgets_the_old_prompt
     ids=["squash", "rebase", "merge"],
 )
 def test_a_merge_is_remembered_and_newer_commits_of_the_base_get_nothing(world, tmp_path, commands, expected):
-    desk, pull = (desk := begin(world, tmp_path)), desk.pull
+    desk = begin(world, tmp_path)
+    pull = desk.pull
     unrelated = [desk.on_main(subject, {subject: "x\n"}) for subject in ("Ten", "Helper")]
-    desk.git("checkout", "-q", "main")
-    for command in commands:
-        desk.git(*command)
-    desk.push()
-    pull.state, pull.merge_commit = "MERGED", desk.git("rev-parse", "HEAD")
-    world.repository.git("branch", "-D", "feature")
+    merge(world, desk, *commands)
     world.sync(pull, "closed")
     remembered = world.commits(pull)
     on_main = desk.git("rev-list", "--first-parent", "--reverse", "main").split()
     assert [prompts_of(remembered[sha]) for sha in on_main if sha in remembered] == expected
     assert remembered.keys().isdisjoint(unrelated)
+
+
+def test_a_dropped_rename_does_not_join_a_squash_beside_it(world, tmp_path):
+    desk = begin(world, tmp_path)
+    desk.git("mv", "b.py", "c.py")
+    desk.commit("Rename", {}, "Give the helper a better name")
+    for text in ("one\n", "one\ntwo\n"):
+        desk.commit("By hand", {"doc": text})
+    told(world, desk)
+    desk.git("reset", "-q", "--hard", desk.shas[2])
+    desk.commit("Docs", {"doc": "one\ntwo\n"})
+    assert told(world, desk)[3] is None
+
+
+def test_a_record_outlasts_the_heads_that_are_remembered_and_yields_to_a_late_one(world, tmp_path, monkeypatch):
+    monkeypatch.setattr("agentnote_workers.records.MOST_HEADS", 3)
+    desk = begin(world, tmp_path)
+    for number in range(1, 6):
+        rebase(desk, "top\n" * number + CODE)
+        del desk.pull.replaced[:-2]
+        assert told(world, desk) == [[FIRST], [SECOND], [THIRD]]
+    world.repository.add_note(desk.pull.head, note(turn("Its own, pushed late")))
+    world.wait(6)
+    assert "Its own, pushed late" in desk.pull.body
+
+
+def test_a_rebase_merge_that_leaves_one_commit_gives_it_only_its_own_record(world, tmp_path):
+    desk = begin(world, tmp_path)
+    by_hand = desk.commit("By hand", {"c.py": "c\n"})
+    told(world, desk)
+    merge(
+        world, desk, ["cherry-pick", *desk.shas], ["commit", "--allow-empty", "-m", "Other"], ["cherry-pick", by_hand]
+    )
+    world.sync(desk.pull, "closed")
+    assert world.commits(desk.pull)[desk.pull.merge_commit].record is None
+
+
+def test_a_merged_pull_request_keeps_its_records_and_takes_none_from_the_base(world, tmp_path):
+    desk = begin(world, tmp_path)
+    stale = desk.pull.base
+    world.repository.add_note(desk.on_main("Theirs", {"z.py": "z\n"}), note(turn("Someone else asked for this")))
+    desk.git("merge", "-q", "--no-edit", "main")
+    told(world, desk)
+    merge(world, desk, *SQUASH)
+    desk.pull.base = stale
+    for _ in range(2):
+        world.sync(desk.pull, "closed")
+        assert prompts_of(world.commits(desk.pull)[desk.pull.merge_commit]) == [FIRST, SECOND, THIRD]
+        world.repository.git("update-ref", "-d", NOTES)
+    world.repository.add_note(desk.pull.merge_commit, note(turn("Recorded on the squash")))
+    world.sync(desk.pull, "edited")
+    assert prompts_of(world.commits(desk.pull)[desk.pull.merge_commit]) == ["Recorded on the squash"]

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from agentnote_workers.distributed import Bell
 from tests.cluster import Cluster
 from tests.conftest import need
 from tests.servers import find_postgres
@@ -21,4 +22,5 @@ def test_after_a_storm_everything_is_right(github, tmp_path, workers):
         while storm.wrongs() and time.monotonic() < deadline:
             time.sleep(0.5)
         assert storm.wrongs() == []
+        assert not workers or Bell(cluster.redis_url).count_workers() >= workers - 1
         assert storm.faults["kill web"] and "Add one more step" not in cluster.logs()

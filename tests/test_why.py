@@ -8,10 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 from agentnote_service.cli import main
+from tests.desk import FIRST, SQUASH, THIRD, begin, merge, rebase, told
 from tests.notes import PROMPT, TRAILER, note, turn
 from tests.processes import COMMAND, environment, serving
 from tests.reviewed import CODE, PATH, open_reviewed
-from tests.test_rewrites import FIRST, THIRD, begin, rebase, told
 
 
 @pytest.fixture
@@ -58,7 +58,13 @@ def test_edits_here_shift_the_lines_and_are_named_as_uncommitted(checkout):
 
 @pytest.mark.parametrize(
     ("target", "cause"),
-    [("pay.py", "names no line"), ("pay.py:99", "12 lines"), ("pay.py:0", "12 lines"), ("../../x:1", "not a file")],
+    [
+        ("pay.py", "names no line"),
+        ("pay.py:99", "12 lines"),
+        ("https://github.com/other/project/blob/main/README.md#L1", "checkout of the repository"),
+        ("pay.py:0", "12 lines"),
+        ("../../x:1", "not a file"),
+    ],
 )
 def test_a_bad_target_names_its_cause(checkout, target, cause):
     assert cause in why(target).stderr
@@ -69,18 +75,6 @@ def ask(world, login="author", **query):
     answer = world.client.get("/api/repos/acme/shop/why", query_string=query, headers=headers)
     assert answer.status_code == 200, answer.text
     return answer.json
-
-
-def merge(world, desk, *commands):
-    desk.git("checkout", "-q", "main")
-    for command in commands:
-        desk.git(*command)
-    desk.push()
-    desk.pull.state, desk.pull.merge_commit = "MERGED", desk.git("rev-parse", "HEAD")
-    world.repository.git("branch", "-D", "feature")
-
-
-SQUASH = [["merge", "--squash", "feature"], ["commit", "-m", "All of it"]]
 
 
 @pytest.mark.parametrize("commands", [SQUASH, [["cherry-pick", "main..feature"]], [["merge", "--no-ff", "feature"]]])

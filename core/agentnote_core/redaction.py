@@ -86,7 +86,7 @@ def printable(text: str) -> str:
 
 def redact(text: str) -> str:
     """Return printable text without secrets or home folder names."""
-    return _redact_short(text) if len(text) < 300 else _redact(text)
+    return (_redact_short if len(text) < 300 else _redact_long if len(text) < 8_000 else _redact)(text)
 
 
 def _redact(text: str) -> str:
@@ -105,8 +105,9 @@ def _without_home(line: str) -> str:
     return _HOME.sub("~", line) if "home" in line or "users" in line.lower() else line
 
 
-# Paths, tool names and go-aheads recur in every note.
+# Paths, tool names and go-aheads recur in every note, and whole turns in the next few.
 _redact_short = lru_cache(maxsize=8192)(_redact)
+_redact_long = lru_cache(maxsize=256)(_redact)
 
 
 def _secret_spans(text: str) -> Iterator[tuple[int, int]]:

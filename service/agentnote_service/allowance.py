@@ -9,6 +9,7 @@ from cachetools import TTLCache
 from werkzeug.exceptions import TooManyRequests
 
 from agentnote_core.git.mirror import Mirror
+from agentnote_core.store.pacing import RESERVED_SHARE
 from agentnote_service.gate import Visitor
 from agentnote_workers.runtime import Runtime
 
@@ -34,7 +35,8 @@ class Allowance:
             return
         with self._lock:
             spent = self._spent.setdefault(visitor.login, [0.0])
-        if spent[0] >= SECONDS_A_MINUTE or not self._running.acquire(timeout=1):
+        share, _ = self._runtime.client(visitor.repository).headroom(self._runtime.clock()) or (1, 0)
+        if spent[0] >= SECONDS_A_MINUTE or share < RESERVED_SHARE or not self._running.acquire(timeout=1):
             advice = "" if visitor.login else " or sign in"
             raise TooManyRequests(f"Too much was asked for at once. Wait a minute{advice}.", retry_after=60)
         start = time.monotonic()

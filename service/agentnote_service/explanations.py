@@ -28,10 +28,10 @@ class Explanations:
         self._runtime, self._results = runtime, results
 
     def get(self, visitor: Visitor, number: int) -> Explanation:
-        head, job = self._results.report(visitor, number).head, visitor.job(number)
+        report, job = self._results.report(visitor, number), visitor.job(number)
         with self._runtime.database.begin() as connection:
             stored, usage = explanations.load_explanation(connection, job), spending.usage_of(connection, job)
-        return explanation_of(stored, head, bool(self._runtime.settings.model), usage)
+        return explanation_of(stored, report, bool(self._runtime.settings.model), usage)
 
     def supply(
         self, visitor: Visitor, number: int, head: str | None, change: Any, files: dict[str, Any]

@@ -77,7 +77,14 @@ class Notes:
         # Far above GitHub's own ids, and still exact in JavaScript.
         comment_id = 2**52 + secrets.randbits(51)
         return Comment(
-            comment_id, visitor.login, False, body, "", now, suggestion=find_suggestion(body), from_dashboard=True
+            comment_id,
+            visitor.login,
+            False,
+            body,
+            "",
+            now,
+            suggestion=find_suggestion(body),
+            from_dashboard=visitor.is_writer,
         )
 
 

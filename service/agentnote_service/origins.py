@@ -76,7 +76,10 @@ class Origins:
             report = pulls.load_report(connection, visitor.job(known.number))
         with suppress(RemoteError):
             inside = mirror.read(lambda files: _inside(files, report, blamed)) if report else {}
+            has_its_own = known.commit.record and not known.commit.carried
             for number, (commit, line) in inside.items():
+                if has_its_own and not commit.record:
+                    continue
                 sources[number] = replace(
                     sources[number],
                     commit=commit,
@@ -89,7 +92,8 @@ class Origins:
 
     def _trace(self, visitor: Visitor, mirror: Mirror, found: list[Commit], viewed: int | None) -> Traced:
         tip = self._resolve(visitor, None)
-        return trace_commits(self._runtime, visitor.repository, mirror, tip, found, Priority.LIVE, viewed)
+        priority = Priority.LIVE if visitor.user else Priority.BACKGROUND
+        return trace_commits(self._runtime, visitor.repository, mirror, tip, found, priority, viewed)
 
     def _known(self, visitor: Visitor, ref: str) -> list[Known]:
         with self._runtime.database.begin() as connection:

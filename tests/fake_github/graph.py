@@ -82,6 +82,7 @@ def _pull(pull, url, who):
     replaced = [{"__typename": "HeadRefForcePushedEvent", "beforeCommit": {"oid": old}} for old in pull.replaced]
     base_tip = pull.repository.ask("rev-parse", "--verify", pull.base_branch)
     base = base_tip.strip() if base_tip and pull.state == "OPEN" else pull.base
+    base = f"{pull.merge_commit}^" if pull.merge_commit not in (None, pull.head) else base
     # A description that was never edited has no history; afterwards the original is its oldest entry.
     edits = [{"diff": body, "editor": _actor(editor)} for body, editor in reversed(pull.revisions)][pull.history_lag :]
     return {

@@ -120,7 +120,7 @@ def repositories(github, request):
     )
 
 
-@route("GET", r"/api/v3/repositories/(\d+)/contents/(.+)")
+@route("GET", r"/api/v3/repositories/(\d+)/contents/?(.*)")
 def folder(github, request, repository_id, path):
     listing = find_repository(github, request, repository_id).ask("ls-tree", f"HEAD:{path}")
     if listing is None:

@@ -35,7 +35,9 @@ def _answer(runtime: Runtime, pull: Job, message: Message) -> Answer:
         raise InputError("the pull request or its settings changed before this could be answered")
     snapshot = snapshot_of(runtime, repository, report, rules, numbered=True, only=message.path or None)
     request, trimmed = chat_request(snapshot, earlier, message.question)
-    said = ask_model(runtime, repository, pull, "chat", request, lambda: _waiting(runtime, message.id) is not None)
+    said = ask_model(
+        runtime, repository, pull, "chat", request, rules, lambda: _waiting(runtime, message.id) is not None
+    )
 
     def check(files: Revisions) -> Answer:
         files.available([message.head])

@@ -13,7 +13,7 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.client import Pipeline
 from redis.retry import Retry
-from rq import Queue, SimpleWorker, Worker
+from rq import Queue, SimpleWorker, Worker, worker_registration
 from rq.exceptions import StopRequested
 
 from agentnote_core.errors import StoreError
@@ -97,6 +97,7 @@ class _Worker(SimpleWorker):
         if self.stopping.is_set() and pipeline is None:
             raise StopRequested
         super().heartbeat(timeout, pipeline)
+        worker_registration.register(self, pipeline)  # RQ does so only at birth, and Redis may have been emptied since.
 
 
 def work_until_stopped(redis_url: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agentnote_core.errors import CapError, LimitError, ModelError
+from agentnote_core.errors import CapError, GitError, GitHubError, LimitError, ModelError
 from agentnote_core.explain.asking import (
     cache_key,
     change_data,
@@ -86,6 +86,9 @@ def explain_pull(runtime: Runtime, lease: Lease) -> Outcome:
     except LimitError as error:
         step.save(state="refused", problem=error.sentence)
         return Outcome()
+    except (GitError, GitHubError) as error:
+        step.save(problem=f"{error.sentence} It will be tried again.")
+        raise
 
 
 class _Step:
@@ -102,7 +105,7 @@ class _Step:
         cached = self._cached(list(keys.values()))
         reused = {path: _FILE_NOTE.validate_json(cached[key]) for path, key in keys.items() if key in cached}
         batch = next_batch({path: snapshot.files[path] for path in keys if path not in reused})
-        if not self.save(notes=replace(notes, files=notes.files | reused), excluded=snapshot.excluded):
+        if not self.save(notes=replace(notes, files=notes.files | reused)):
             return Outcome()
         try:
             if batch:
@@ -150,7 +153,9 @@ class _Step:
         return Outcome(now if self.save(notes=replace(notes, failed=(*notes.failed, *failed)), problem=None) else None)
 
     def _ask(self, request: Request) -> dict[str, Any]:
-        return ask_model(self._runtime, self._repository, self._lease.job, "notes", request, lambda: True)
+        return ask_model(
+            self._runtime, self._repository, self._lease.job, "notes", request, self._stored.rules, lambda: True
+        )
 
     def _key(self, data: Mapping[str, object]) -> str:
         return cache_key(f"{self._runtime.settings.model_url} {self._runtime.settings.model}", data)

@@ -1,6 +1,6 @@
 """Read a pull request's present state: the API, the commits and the notes, side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentnote_core.errors import GitError, LimitError
 from agentnote_core.git.mirror import Mirror
@@ -8,6 +8,7 @@ from agentnote_core.github.pulls import PullRequest, Snapshot
 from agentnote_core.provenance.model import Commit
 from agentnote_core.publishing.model import Page
 from agentnote_core.report.model import Report, marked_generated
+from agentnote_core.store.commits import hidden_commits
 from agentnote_core.store.pulls import StoredPull, Watch
 from agentnote_core.store.repositories import StoredRepository
 from agentnote_core.store.work import Job, Kind
@@ -55,7 +56,8 @@ def gather(
         hinted.exception()
     if snapshot.full_name != pull.asked_name:
         raise RenamedError(snapshot.full_name)
-    finder = RecordFinder(runtime, repository, Job(Kind.SYNC, repository.id, pull.number), mirror, snapshot)
+    job = Job(Kind.SYNC, repository.id, pull.number)
+    finder = RecordFinder(runtime, repository, job, mirror, snapshot)
     try:
         if (snapshot.page.head, snapshot.base) == (hint.hinted_head, hint.hinted_base):
             in_range = hinted.result()
@@ -66,10 +68,13 @@ def gather(
         commits, lineage = finder.find(in_range, stored.heads, base)
     except (GitError, LimitError) as error:
         raise UnreadCommitsError(snapshot.page, error) from error
+    with runtime.database.begin() as connection:
+        hidden = hidden_commits(connection, job)
+    lineage = replace(lineage, earlier=[commit.hiding(hidden) for commit in lineage.earlier])
     report = Report(
         base=base,
         head=snapshot.page.head,
-        commits=tuple(commits),
+        commits=tuple(commit.hiding(hidden) for commit in commits),
         repo_url=snapshot.repo_url,
         sizes=snapshot.sizes,
         marked_generated=marked_generated(commits, snapshot.exclusions),
@@ -84,7 +89,13 @@ def _without_base_commits(
     commits: list[Commit], snapshot: Snapshot, mirror: Mirror, number: int
 ) -> tuple[str, list[Commit]]:
     """The recorded base can be older than what the branch has since taken from the base branch."""
-    tip = snapshot.base_tip
-    if snapshot.page.is_open and len(commits) != snapshot.commit_count and tip and tip != snapshot.base:
-        return tip, mirror.commits(number, snapshot.page.head, [snapshot.base, tip], expect_new=False)
+    tip, merge, head = snapshot.base_tip, snapshot.merge_commit, snapshot.page.head
+    if len(commits) == snapshot.commit_count or not (commits or snapshot.page.is_open):
+        return snapshot.base, commits
+    if merge:
+        tip = mirror.read(lambda files: files.start_of("", merge) if files.available([merge]) else None)
+    if tip and tip != snapshot.base:
+        fewer = mirror.commits(number, head, [snapshot.base, tip], expect_new=False)
+        if snapshot.page.is_open or len(fewer) == snapshot.commit_count:
+            return tip, fewer
     return snapshot.base, commits

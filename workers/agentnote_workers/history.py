@@ -1,7 +1,7 @@
 """Read a repository's recent past: its closed pull requests, and then the default branch's other commits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentnote_core.git.history import read_latest
 from agentnote_core.git.mirror import Mirror
@@ -82,7 +82,11 @@ def trace_commits(
             own = Known(commit.without_prompts() if is_hidden else commit, NO_PULL, "current", True, False)
             meanwhile = look_up(commit.sha) if merged else None  # Its sync may have ended since we first looked.
             known[commit.sha] = meanwhile if meanwhile and meanwhile.number != NO_PULL else own
-    return Traced(known, sorted(set(awaited)))
+    with runtime.database.begin() as connection:
+        hidden = commits.hidden_commits(connection, Job(Kind.SYNC, repository.id, NO_PULL))
+    return Traced(
+        {sha: replace(found, commit=found.commit.hiding(hidden)) for sha, found in known.items()}, sorted(set(awaited))
+    )
 
 
 def best_known(found: Sequence[Known], viewed: int | None = None) -> Known | None:

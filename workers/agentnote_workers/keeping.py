@@ -1,5 +1,7 @@
 """Store what a sync found, and what must outlast the mirror, the fork and the branch."""
 
+from dataclasses import replace
+
 from agentnote_core.git.history import read_latest
 from agentnote_core.git.mirror import Mirror
 from agentnote_core.git.revisions import Revisions
@@ -32,6 +34,8 @@ def store_result(
         # Once merged, a pull request's commits may all be in its base. What we knew of them stays.
         with runtime.database.begin() as connection:
             report, heads = pulls.load_report(connection, job) or report, stored.heads
+            hidden = commits.hidden_commits(connection, job)
+        report = replace(report, commits=tuple(commit.hiding(hidden) for commit in report.commits))
     is_skipped = asks_to_skip(page.body)
     report = report.without_prompts() if is_skipped else report
     seen_at = (stored.synced_head == report.head and stored.head_seen_at) or now
@@ -39,7 +43,11 @@ def store_result(
     waits = [*missing.values(), *[seen_at] * may_change(report.commits, used)]
     since = None if stored.sighting.dormant else max(waits, default=None)
     heading = found.snapshot.heading
-    result = pulls.Result(report, heading, plan.status, page.is_open, found.watch, missing, since, heads, seen_at)
+    # Until it is merged, a fork has no say over other people's commits.
+    hides = is_skipped and (not report.from_fork or heading.state == "merged")
+    result = pulls.Result(
+        report, heading, plan.status, page.is_open, found.watch, missing, since, heads, seen_at, hides
+    )
     with runtime.database.begin() as connection:
         if not work.renew(connection, lease, now):
             return report
@@ -57,7 +65,17 @@ def store_result(
         repositories.update_repository(connection, job.subject_id, **learned)
         if since:
             work.mark_due(connection, Job(Kind.NOTES, job.subject_id), now + FIRST_LOOK)
+    if hides != stored.hides_prompts or (hides and stored.synced_head != report.head):
+        _tell_the_others(runtime, job, report)
     return report
+
+
+def _tell_the_others(runtime: Runtime, job: Job, report: Report) -> None:
+    with runtime.database.begin() as connection:
+        commits.release(connection, job.subject_id, [commit.sha for commit in report.commits])
+    with runtime.database.begin() as connection:
+        for number in commits.pulls_sharing(connection, job):
+            work.mark_due(connection, replace(job, number=number), runtime.clock())
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:
@@ -79,6 +97,10 @@ def store_lineage(runtime: Runtime, lease: Lease, mirror: Mirror, found: Gathere
         patches = mirror.patches(lacking)
         prints = {sha: patches[sha].fingerprint if sha in patches else Fingerprint("", 0) for sha in lacking}
     landed = land(report.commits, mirror.read(read_base)) if merge and report.commits else []
+    if landed:
+        own = mirror.with_records([commit.bare() for commit in landed], found.snapshot.exclusions)
+        landed = [mine if mine.record else joined for mine, joined in zip(own, landed, strict=True)]
+        landed = [commit.without_prompts() if asks_to_skip(found.snapshot.page.body) else commit for commit in landed]
     if prints or merge:
         with runtime.database.begin() as connection:
             if work.renew(connection, lease, runtime.clock()):

@@ -1,6 +1,7 @@
 """What the two jobs that use a model share: the snapshot, and a call that is counted."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from agentnote_core.errors import CapError, ModelError
@@ -8,13 +9,15 @@ from agentnote_core.explain.asking import read_answer
 from agentnote_core.explain.model import Request
 from agentnote_core.explain.snapshot import Snapshot, take_snapshot
 from agentnote_core.git.patches import read_diff
+from agentnote_core.github.pulls import PullRequest
 from agentnote_core.provider import complete
+from agentnote_core.publishing.markup import asks_to_skip
 from agentnote_core.report.model import Report
 from agentnote_core.report.story import tell_story
-from agentnote_core.store import spending
+from agentnote_core.store import spending, work
 from agentnote_core.store.repositories import StoredRepository
 from agentnote_core.store.spending import DAY
-from agentnote_core.store.work import Job
+from agentnote_core.store.work import Job, Kind
 from agentnote_workers.runtime import Runtime
 
 _BYTES_A_TOKEN = 3
@@ -33,8 +36,10 @@ def ask_model(
     pull: Job,
     purpose: str,
     request: Request,
+    rules: tuple[str, ...] | None,
     is_wanted: Callable[[], bool],
 ) -> dict[str, Any]:
+    _confirm(runtime, repository, pull, rules)
     cap, now = runtime.settings.model_daily_tokens, runtime.clock()
     estimate = request.size // _BYTES_A_TOKEN + request.most_tokens
     with runtime.database.begin() as connection:
@@ -52,3 +57,14 @@ def ask_model(
     with runtime.database.begin() as connection:
         spending.report_tokens(connection, call, tokens)
     return read_answer(text)
+
+
+def _confirm(runtime: Runtime, repository: StoredRepository, pull: Job, rules: tuple[str, ...] | None) -> None:
+    """Ask GitHub just before code is sent. A change of settings does not sync a closed pull request."""
+    found = PullRequest(runtime.client(repository), repository.id, repository.full_name, pull.number).read(
+        history=False
+    )
+    if found.config.explain != rules or asks_to_skip(found.page.body):
+        with runtime.database.begin() as connection:
+            work.mark_due(connection, replace(pull, kind=Kind.SYNC), runtime.clock())
+        raise ModelError("what may be sent to the model has just changed", retry_in=10)

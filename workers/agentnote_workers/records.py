@@ -1,7 +1,7 @@
 """Find a pull request's records: in its repository, then in its fork, then on the commits that it had before."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from agentnote_core.errors import LimitError, RemoteError
 from agentnote_core.git.history import read_commits
@@ -55,7 +55,7 @@ class RecordFinder:
         lineage = Lineage([*heads, shas][-MOST_HEADS:])
         if all(commit.record or commit.is_merge for commit in current):
             return current, lineage
-        if self.fork_problem:
+        if self.fork_problem or not self._snapshot.page.is_open:
             current = self._or_remembered(current)
         known = {sha for head in lineage.heads for sha in head}
         unseen = [head for head in self._snapshot.replaced_heads if head not in known]
@@ -76,18 +76,28 @@ class RecordFinder:
         with self._runtime.database.begin() as connection:
             old = stored_commits.load_commits(connection, self._job, gone)
             prints = stored_commits.load_fingerprints(connection, self._job)
-        old |= {commit.sha: commit for head in unseen for commit in head}
-        # A note can reach GitHub after its commit was replaced, so the old ones are read again.
-        bare = [replace(old[sha], record=None, carried=None, damage=None) for sha in gone if sha in old]
-        earlier = self._or_remembered(self._read(bare), old)
+        old = {commit.sha: commit for head in unseen for commit in head if commit.sha in gone} | old
+        earlier = self._read_again(old)
+        # What was carried is worked out afresh, except for the oldest head, whose sources may be forgotten.
+        oldest = set(heads[0] if heads else ())
+        by_sha |= {sha: c.bare() if c.carried and sha not in oldest else c for sha, c in old.items()}
         by_sha |= {commit.sha: commit for commit in earlier}
         fresh: dict[str, Fingerprint] = {}
-        if any(commit.record for commit in earlier):
+        if any(by_sha[sha].record for sha in old):
             patches = self._mirror.patches([sha for sha, c in by_sha.items() if sha not in prints and not c.is_merge])
             fresh = {sha: patch.fingerprint for sha, patch in patches.items()}
         history = [[by_sha[sha] for sha in head if sha in by_sha] for head in heads]
         lineage = Lineage([*heads, [commit.sha for commit in current]], earlier, fresh)
         return carry_records([*history, current], prints | fresh), lineage
+
+    def _read_again(self, old: dict[str, Commit]) -> list[Commit]:
+        """A note can reach GitHub after its commit was replaced. Return those commits that are worth storing anew."""
+        untold = [c.bare() for c in old.values() if c.carried or not (c.record and c.record.interactions)]
+        try:
+            found = self._or_remembered(self._read(untold), old)
+        except LimitError:
+            return []
+        return [commit for commit in found if commit.record or not old[commit.sha].carried]
 
     def _read(self, commits: Sequence[Commit]) -> list[Commit]:
         """The repository's own record wins over the fork's."""

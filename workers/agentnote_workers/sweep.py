@@ -74,12 +74,12 @@ def _follow_settings(runtime: Runtime, repository: StoredRepository, pushed_at: 
     config_id = runtime.client(repository).config_id(repository.id) if numbers else None
     with runtime.database.begin() as connection:
         repositories.update_repository(connection, repository.id, pushed_at=pushed_at, config_id=config_id)
+        if numbers and config_id != repository.config_id:
+            pulls.mark_open_due(connection, repository.id, runtime.clock())
         if not repository.has_notes:
             repositories.update_repository(connection, repository.id, has_notes=None)
         elif repository.history_at:
             work.mark_due(connection, Job(Kind.HISTORY, repository.id), runtime.clock(), Priority.BACKGROUND)
-        if numbers and config_id != repository.config_id:
-            pulls.mark_open_due(connection, repository.id, runtime.clock())
 
 
 def scan_pulls(runtime: Runtime, lease: Lease) -> Outcome:
@@ -121,6 +121,6 @@ def _scan_reviews(runtime: Runtime, repository: StoredRepository, now: float) ->
     states = thread_states(client, repository.full_name, sorted(stored))
     with runtime.database.begin() as connection:
         for number in sorted(stored):
-            if commented is None or number in commented or states.get(number) != stored[number]:
+            if commented is None or number in commented or states.get(number, stored[number]) != stored[number]:
                 work.mark_due(connection, Job(Kind.SYNC, repository.id, number), now)
     return {"comments_until": until, "comments_etag": etag}

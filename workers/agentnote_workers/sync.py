@@ -46,11 +46,11 @@ def sync_pull(runtime: Runtime, lease: Lease) -> Outcome:
 
     plan, outcome = carry_out(runtime, lease, pull, page, plan, stored.memory)
     report = store_result(runtime, lease, stored, found, page, plan, {} if dormant else missing)
+    store_lineage(runtime, lease, mirror, found, report)
     plan_explanation(runtime, lease, repository, found, report, dormant)
     threads = store_threads(runtime, lease, repository, found, report)
     if outcome is None and not dormant:
         outcome = keep_comment(runtime, lease, pull, found, threads, plan)
-    store_lineage(runtime, lease, mirror, found, report)
     mirror.tidy()
     if plan.needs_history:
         raise GitHubError("GitHub's edit history does not show the description's last change yet")

@@ -80,7 +80,6 @@ class Run:
     notes: Notes
     state: State = "running"
     model: str | None = None
-    excluded: tuple[str, ...] = ()
     problem: str | None = None
 
 

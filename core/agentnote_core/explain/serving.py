@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from agentnote_core.errors import ModelError
-from agentnote_core.explain.asking import Note, foreign, read_note
+from agentnote_core.explain.asking import MOST_FOREIGN, Note, foreign, read_note
 from agentnote_core.explain.model import (
     ChangeNote,
     Explanation,
@@ -20,7 +20,9 @@ from agentnote_core.explain.model import (
     State,
     Usage,
 )
-from agentnote_core.review.brief import fenced
+from agentnote_core.explain.snapshot import excluded
+from agentnote_core.report.model import Report
+from agentnote_core.review.brief import fenced, place
 
 EXPLANATION_JSON = TypeAdapter(Explanation)
 STATES: dict[State, str] = {
@@ -47,7 +49,7 @@ class Stored:
 
 
 def read_supplied(head: str, change: Any, files: Mapping[str, Any], paths: Container[str], login: str) -> Notes:
-    failed = [foreign(path, "not changed by the pull request") for path in files if path not in paths]
+    failed = [foreign(path, "not changed by the pull request") for path in files if path not in paths][:MOST_FOREIGN]
 
     def read(kind: type[Note], path: str | None, entry: Any) -> tuple[Note, Grounding] | None:
         try:
@@ -60,9 +62,10 @@ def read_supplied(head: str, change: Any, files: Mapping[str, Any], paths: Conta
     return Notes(head, None if change is None else read(ChangeNote, None, change), notes, tuple(failed))
 
 
-def explanation_of(stored: Stored, head: str, has_model: bool, usage: dict[str, Usage]) -> Explanation:
+def explanation_of(stored: Stored, report: Report, has_model: bool, usage: dict[str, Usage]) -> Explanation:
     """Only notes on this very head are shown. The author's agent's win over the model's."""
-    is_on = stored.rules is not None
+    head, is_on = report.head, stored.rules is not None
+    paths = {path for commit in report.commits for path in commit.paths} if is_on else ()
     run = (
         stored.run
         if is_on and stored.run and (stored.run.wanted, stored.run.notes.head) == (stored.wanted, head)
@@ -84,7 +87,7 @@ def explanation_of(stored: Stored, head: str, has_model: bool, usage: dict[str, 
         change=change[1] if change else None,
         files={path: grounding for path, (_, grounding) in files.items()},
         failedFiles=failed,
-        excluded=run.excluded if run else (),
+        excluded=tuple(sorted(excluded(stored.rules or (), paths))) if paths else (),
         usage=usage,
     )
     return Explanation(change[0] if change else None, {path: note for path, (note, _) in files.items()}, meta)
@@ -94,7 +97,10 @@ def render_explanation(explanation: Explanation) -> str:
     meta = explanation.meta
     notes = [("The change", explanation.change, meta.change)] if explanation.change else []
     blocks = [f"{meta.notice} {STATES[meta.state]} {meta.problem or ''}".strip()]
-    for name, note, grounding in [*notes, *((p, note, meta.files[p]) for p, note in explanation.files.items())]:
+    for name, note, grounding in [
+        *notes,
+        *((place(p, None, None), note, meta.files[p]) for p, note in explanation.files.items()),
+    ]:
         assert grounding
         fields = note.model_dump() | {"departure": grounding.departure}
         lines = [
@@ -102,4 +108,5 @@ def render_explanation(explanation: Explanation) -> str:
         ]
         source = f"supplied by {grounding.supplied_by}" if grounding.supplied_by else f"why is {grounding.basis}"
         blocks.append(f"## {name} ({source})\n{fenced(chr(10).join(lines))}")
-    return "\n\n".join(blocks + [f"No note for {f.path or 'the change'}: {f.reason}." for f in meta.failedFiles])
+    failed = "\n".join(f"{failure.path or 'The change'}: {failure.reason}" for failure in meta.failedFiles)
+    return "\n\n".join(blocks + [f"## Notes that failed\n{fenced(failed)}"] * bool(failed))

@@ -1,7 +1,7 @@
 """What a model may see of a change: redacted patches and prompts, with no trace of the excluded files."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from agentnote_core.errors import LimitError
@@ -20,7 +20,6 @@ SECRET_FILES = [".env", ".env.*", "*.pem", "*.key", "*.p12", "*.pfx", "id_rsa*",
 _EXCERPT_LINES, _EXCERPT_WIDTH = 180, 240
 _MOST_PROMPTS, _PROMPT_LENGTH = 8, 1_500
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)\S* @@", re.MULTILINE)
-_NAME = re.compile(r"[\w.](?:[\w./-]{0,300}\w)?", re.ASCII)
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
@@ -36,7 +35,6 @@ class Snapshot:
     files: dict[str, dict[str, object]]
     """By real path, what is sent of each file."""
     overview: dict[str, object]
-    excluded: tuple[str, ...]
 
 
 def take_snapshot(
@@ -49,8 +47,8 @@ def take_snapshot(
 ) -> Snapshot:
     """Without numbers, a patch reads the same after a rebase. A file that is asked about by name is not excluded."""
     names = {*patches, *(patch.old_path for patch in patches.values()), *story.weights.kinds}
-    hidden = matching([*SECRET_FILES, *rules], names) - {only}
-    clean, reasons = _cleaner(hidden, names), FileReasons(story)
+    hidden = excluded(rules, names) - {only}
+    clean, clean_code, reasons = _cleaner(hidden, names), _cleaner(hidden, names, is_code=True), FileReasons(story)
     files: dict[str, dict[str, object]] = {}
     room = MAX_INPUT_BYTES
     for path, patch in patches.items():
@@ -64,7 +62,7 @@ def take_snapshot(
                 "prompts": [clean(_asked(turn)) for turn in turns[-_MOST_PROMPTS:]],
                 "prompts_are_tied_to": evidence if turns else None,
                 "patch_is_an_excerpt": is_excerpt,
-                "patch": clean(text) or "(binary, too large, or unchanged in content)",
+                "patch": clean_code(text) or "(binary, too large, or unchanged in content)",
             }
             if (room := room - sum(len(str(value).encode()) for value in files[path].values())) < 0:
                 raise LimitError(f"the change is larger than {MAX_INPUT_BYTES:,} bytes; exclude some files")
@@ -75,25 +73,30 @@ def take_snapshot(
             :100
         ],
     }
-    return Snapshot(files, overview, tuple(sorted(hidden & patches.keys())))
+    return Snapshot(files, overview)
 
 
-def _cleaner(hidden: set[str], names: set[str]) -> Callable[[str], str]:
-    """Prompts and other files may name an excluded file, by its path or by its last part."""
-    shown = {path.rpartition("/")[2] for path in names - hidden}
-    leaves = {path.rpartition("/")[2] for path in hidden} - shown
-    plain = {name for name in (*hidden, *leaves) if _NAME.fullmatch(name)}
-    odd = sorted({*hidden, *leaves} - plain, key=len, reverse=True)
+def excluded(rules: Sequence[str], paths: Iterable[str]) -> set[str]:
+    return matching([*SECRET_FILES, *rules], paths)
 
-    def blank(word: re.Match[str]) -> str:
-        parts = word[0].split("/")[-30:]
-        return "[excluded file]" if any("/".join(parts[start:]) in plain for start in range(len(parts))) else word[0]
+
+def _cleaner(hidden: set[str], paths: set[str], *, is_code: bool = False) -> Callable[[str], str]:
+    """Prompts and other files may name an excluded file, by its path or its last part.
+
+    In code, a name with no dot or slash is more likely a variable's, and stays.
+    """
+    shown = {path.rpartition("/")[2] for path in paths - hidden}
+    names = {*hidden, *(path.rpartition("/")[2] for path in hidden)} - shown
+    ordered = sorted(
+        (name for name in names if not is_code or "." in name or "/" in name), key=lambda name: (-len(name), name)
+    )
 
     def clean(text: str) -> str:
         text = redact(text)
-        for name in odd:
-            text = text.replace(name, "[excluded file]")
-        return _NAME.sub(blank, text) if plain else text
+        for name in ordered:
+            if name in text:
+                text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[excluded file]", text, flags=re.ASCII)
+        return text
 
     return clean
 

@@ -53,9 +53,9 @@ class Cache:
         self._fetch(git, blobs, ("--filter=blob:none",), _PARTIAL | NO_NEGOTIATION)
 
     def tidy(self) -> None:
-        """Merge the packs that each fetch leaves behind."""
+        """Merge the packs that each fetch leaves behind, when nobody else is using them."""
         if self._has_many_packs():
-            with self._opened(fcntl.LOCK_EX) as git:
+            with suppress(BlockingIOError), self._opened(fcntl.LOCK_EX | fcntl.LOCK_NB) as git:
                 try:
                     if self._has_many_packs():
                         git.run("gc", "--quiet", "--prune=1.day.ago", extra=configured(_PARTIAL))

@@ -102,7 +102,8 @@ class Revisions:
 
     def start_of(self, base: str, head: str) -> str:
         """Return what a change is compared with. With no base, that is the head's first parent or the empty tree."""
-        self.available([base, head])
+        if self.available([base, head]) != {base, head} - {""}:
+            raise RemoteError("GitHub no longer has the commits of this change")
         if base:
             return self.merge_base(base, head) or base
         parents = self.git.text("rev-parse", f"{head}^@").split()

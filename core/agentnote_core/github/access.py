@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from agentnote_core.errors import GitHubError, NotFoundError
+from agentnote_core.errors import GitHubError, NotFoundError, RateLimitError
 from agentnote_core.github.payloads import Pull, Repository, Tip
 from agentnote_core.github.transport import Answer, Transport
 
@@ -64,5 +64,7 @@ class Access(ABC):
             return self.request("GET", path).data["permission"] in ("admin", "maintain", "write")
         except NotFoundError:
             return False
+        except RateLimitError:
+            raise
         except GitHubError:
             return None

@@ -1,6 +1,7 @@
 """Find review activity that no webhook announced, with two requests for a repository."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -18,20 +19,20 @@ def thread_state(threads: dict[str, Any]) -> str | None:
 
 
 def thread_states(access: Access, full_name: str, numbers: Sequence[int]) -> dict[int, str | None]:
-    owner, name = full_name.split("/")
-    states: dict[int, str | None] = {}
-    for start in range(0, len(numbers), _PULLS_A_QUERY):
+    """Leave out any that is gone. One such fails its whole query, so halve until the rest come through."""
+    if len(numbers) <= _PULLS_A_QUERY:
         threads = "reviewThreads(last: 100) { totalCount nodes { isResolved } }"
-        pulls = " ".join(
-            f"p{n}: pullRequest(number: {n}) {{ {threads} }}" for n in numbers[start : start + _PULLS_A_QUERY]
-        )
+        pulls = " ".join(f"p{number}: pullRequest(number: {number}) {{ {threads} }}" for number in numbers)
         query = f"query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {pulls} }} }}"
-        try:
-            found = access.graphql(query, {"owner": owner, "name": name})["repository"]
-        except NotFoundError:
-            continue  # One of them is gone. Their syncs will say which.
-        states |= {int(alias[1:]): thread_state(pull["reviewThreads"]) for alias, pull in found.items()}
-    return states
+        with suppress(NotFoundError):
+            found = access.graphql(query, dict(zip(("owner", "name"), full_name.split("/"), strict=True)))["repository"]
+            return {int(alias[1:]): thread_state(pull["reviewThreads"]) for alias, pull in found.items()}
+    half = len(numbers) // 2
+    return (
+        thread_states(access, full_name, numbers[:half]) | thread_states(access, full_name, numbers[half:])
+        if half
+        else {}
+    )
 
 
 def commented_since(

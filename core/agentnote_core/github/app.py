@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import jwt
@@ -17,6 +17,7 @@ from agentnote_core.errors import GitHubError, NotFoundError, SettingsError
 from agentnote_core.github.access import Access
 from agentnote_core.github.payloads import Installation, ListedRepository, Pull, Registration
 from agentnote_core.github.transport import Answer, Transport, every_item, is_last_page, page_paths
+from agentnote_core.provenance.generated import EXCLUSION_FILES
 from agentnote_core.settings import Credentials
 
 T = TypeVar("T")
@@ -87,13 +88,17 @@ class Client(Access):
         return [ListedRepository.model_validate(item) for item in items]
 
     def config_id(self, repository_id: int) -> str:
-        """Return the blob id of the default branch's settings, or nothing if it has none."""
-        try:
-            entries = self.request("GET", f"/repositories/{repository_id}/contents/.github").data
-        except NotFoundError:
-            return ""
-        files = entries if isinstance(entries, list) else []
-        return " ".join(entry["sha"] for entry in files if CONFIG_NAME.fullmatch(entry["name"]))
+        """Return the blob ids of the default branch's settings and exclusions."""
+
+        def listed(folder: str) -> list[Any]:
+            try:
+                entries = self.request("GET", f"/repositories/{repository_id}/contents{folder}").data
+            except NotFoundError:
+                return []
+            return entries if isinstance(entries, list) else []
+
+        settings = [entry["sha"] for entry in listed("/.github") if CONFIG_NAME.fullmatch(entry["name"])]
+        return " ".join(settings + [entry["sha"] for entry in listed("") if entry["name"] in EXCLUSION_FILES])
 
     def pulls(self, repository_id: int, since: float | None, etag: str | None) -> tuple[list[Pull], str | None]:
         """Return the pull requests updated since a time, or else all open ones. An unchanged list costs no quota."""

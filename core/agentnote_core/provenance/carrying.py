@@ -28,7 +28,7 @@ Head = Sequence[Commit]
 
 
 def carry_records(heads: Sequence[Head], prints: Fingerprints) -> list[Commit]:
-    """Return the last head's commits. A record passes from head to head, so it outlasts any number of rewrites."""
+    """Return the last head's commits. A record passes from head to head, so it outlasts rewrite after rewrite."""
     done: list[Head] = []
     for head in heads:
         done.append(_carry(head, done, prints))
@@ -47,7 +47,7 @@ def land(commits: Head, on_base: Head) -> list[Commit]:
         if old is None:
             break
         pairs.append((new, [old]))
-    if len(pairs) < 2:
+    if not pairs or (len(pairs) == 1 and on_base[-1].changes != pairs[0][1][0].changes):
         pairs = [(on_base[-1], parts)]
     return [_receive(new, olds, "squash" if len(olds) > 1 else "patch", {}) for new, olds in reversed(pairs)]
 
@@ -112,13 +112,14 @@ def _squashes(new: Head, gone: Head, prints: Fingerprints) -> dict[str, list[Com
 
 def _run(net: int, commit: Commit, olds: Head, prints: Fingerprints) -> list[Commit]:
     """Return the shortest run of commits that adds up to this one."""
-    starts, total, runs = {0: 0}, 0, []
+    starts, total, runs, paths = {0: [0]}, 0, [], set(commit.paths)
     for end, old in enumerate(olds, 1):
         total += prints[old.sha].net
-        if total - net in starts:
-            runs.append(list(olds[starts[total - net] : end]))
-        starts.setdefault(total, end)
-    return min((run for run in runs if _covers(run, commit)), key=len, default=[])
+        runs += [olds[start:end] for start in starts.get(total - net, [])[-MOST_REORDERED:]]
+        starts.setdefault(total, []).append(end)
+    shortest = min((run for run in runs if _covers(run, commit)), key=len, default=())
+    # A rename or a move adds up to nothing, so it may as well have been dropped.
+    return [old for old in shortest if prints[old.sha].net or not paths.isdisjoint(old.paths)]
 
 
 def _subset(net: int, commit: Commit, olds: Head, prints: Fingerprints) -> list[Commit]:

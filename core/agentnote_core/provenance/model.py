@@ -1,6 +1,6 @@
 """The values that every record format is read into. All text in them is already redacted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -172,6 +172,17 @@ class Commit:
 
     def without_prompts(self) -> "Commit":
         return replace(self, record=replace(self.record, interactions=(), ongoing=None)) if self.record else self
+
+    def bare(self) -> "Commit":
+        return replace(self, record=None, carried=None, damage=None)
+
+    def hiding(self, shas: Set[str]) -> "Commit":
+        """Drop the prompts if they were recorded with one of these commits."""
+        return (
+            self
+            if shas.isdisjoint([self.sha, *(self.carried.sources if self.carried else ())])
+            else self.without_prompts()
+        )
 
     def searchable(self) -> Iterator[tuple[str, str]]:
         """Yield each text that a search looks in, after its kind."""

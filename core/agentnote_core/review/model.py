@@ -28,6 +28,7 @@ class Comment:
     suggestion: str | None = None
     """What the comment proposes in place of the thread's lines. An empty one deletes them."""
     from_dashboard: bool = False
+    """Written here, not on GitHub, by someone who had write permission."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def placement(base: str, head: str) -> str:
 
 
 def with_notes(feedback: Feedback, notes: Sequence[Note], report: Report) -> Feedback:
-    """Only a writer can add a note, and only a writer or the author can answer one, so all of it is trusted."""
+    """Only a writer can add a note. The pull request's author can answer one, and need not be a writer."""
     open_notes = [note for note in notes if note.resolved_at is None]
     threads = [
         replace(
@@ -50,6 +50,7 @@ def with_notes(feedback: Feedback, notes: Sequence[Note], report: Report) -> Fee
     ]
     return replace(
         feedback,
+        writers={str(note.reply.author).lower(): False for note in notes if note.reply} | feedback.writers,
         threads=(*feedback.threads, *add_prompts(threads, report)),
         resolved=(*feedback.resolved, *(note.placed.id for note in notes if note.resolved_at)),
     )

@@ -45,6 +45,21 @@ def find_known(connection: Connection, repository_id: int, sha: str) -> list[Kno
     ]
 
 
+def hidden_commits(connection: Connection, job: Job) -> set[str]:
+    """Return the commits whose prompts another pull request of the repository hides."""
+    hiding = select(pulls.c.number).where(pulls.c.repository_id == job.subject_id, pulls.c.hides_prompts)
+    theirs = commits.c.repository_id == job.subject_id, commits.c.number.in_(hiding), commits.c.number != job.number
+    return set(connection.scalars(select(commits.c.sha).where(*theirs)))
+
+
+def pulls_sharing(connection: Connection, job: Job) -> list[int]:
+    """Return the other pull requests that have one of this one's commits."""
+    own = commits.alias()
+    shas = select(own.c.sha).where(own.c.repository_id == job.subject_id, own.c.number == job.number)
+    others = commits.c.repository_id == job.subject_id, commits.c.number.not_in([job.number, NO_PULL])
+    return sorted(connection.scalars(select(commits.c.number).where(*others, commits.c.sha.in_(shas)).distinct()))
+
+
 def release(connection: Connection, repository_id: int, shas: Collection[str]) -> None:
     """Forget commits as the default branch's own, now that a pull request accounts for them."""
     job = Job(Kind.SYNC, repository_id, NO_PULL)

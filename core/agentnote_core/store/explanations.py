@@ -40,7 +40,9 @@ def save_run(connection: Connection, job: Job, run: Run) -> bool:
 
 def forget_prompts(connection: Connection, job: Job) -> None:
     """Notes and answers repeat the prompts."""
-    connection.execute(update(explanations).where(is_pull(job, explanations)).values(rules=None, wanted=None, run=None))
+    connection.execute(
+        update(explanations).where(is_pull(job, explanations)).values(rules=None, wanted=None, run=None, supplied=None)
+    )
     connection.execute(delete(chats).where(is_pull(job, chats)))
 
 

@@ -39,6 +39,7 @@ class StoredPull:
     heads: list[list[str]]
     """The commits of each head that a later one did not simply extend, oldest first."""
     head_seen_at: float | None
+    hides_prompts: bool
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Result:
     """Since when a record may still come or change."""
     heads: list[list[str]]
     head_seen_at: float
+    hides_prompts: bool
+    """Whether its skip marker holds for its commits wherever else they appear."""
 
 
 def note_pull(connection: Connection, job: Job, sighting: Sighting, now: float, priority: Priority) -> None:
@@ -89,6 +92,7 @@ def load_pull(connection: Connection, job: Job) -> StoredPull:
         _MEMORY.validate_json(row.memory or "{}"),
         json.loads(row.heads or "[]"),
         row.head_seen_at,
+        bool(row.hides_prompts),
     )
 
 
@@ -129,6 +133,7 @@ def save_result(connection: Connection, job: Job, result: Result, now: float) ->
         "missing": json.dumps(result.missing),
         "waiting_since": result.waiting_since,
         "coverage": result.report.coverage,
+        "hides_prompts": result.hides_prompts,
         "from_fork": result.report.from_fork,
         **vars(result.heading),
     }

@@ -69,6 +69,7 @@ pulls = Table(
     Column("branch", Text),
     Column("head_repository", Text),
     Column("from_fork", Boolean),
+    Column("hides_prompts", Boolean),
     Column("thread_state", Text),
     Column("updated_at", Double),
 )

@@ -114,10 +114,11 @@ def _due() -> Any:
 
 
 _ANY_DUE = _due()
+# Looking for lost webhooks must not wait for ever behind live work.
+_IS_OVERDUE = work.c.kind.in_([Kind.INSTALLATION.value, Kind.SCAN.value]) & (work.c.due_at + 120 < bindparam("now"))
+_URGENCY = case((_IS_OVERDUE, Priority.LIVE.value), else_=work.c.priority)
 # Installations take turns, so that one's backlog delays another by one job at most.
-_NEXT_DUE = _ANY_DUE.order_by(
-    work.c.priority, func.coalesce(installations.c.served_at, 0), func.coalesce(work.c.due_at, 0)
-)
+_NEXT_DUE = _ANY_DUE.order_by(_URGENCY, func.coalesce(installations.c.served_at, 0), func.coalesce(work.c.due_at, 0))
 _SEVERAL = select(installations.c.id).where(installations.c.removed_at.is_(None)).offset(1).limit(1)
 
 

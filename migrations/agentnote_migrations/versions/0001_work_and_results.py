@@ -66,6 +66,7 @@ def upgrade() -> None:
         sa.Column("branch", sa.Text),
         sa.Column("head_repository", sa.Text),
         sa.Column("from_fork", sa.Boolean),
+        sa.Column("hides_prompts", sa.Boolean),
         sa.Column("thread_state", sa.Text),
         sa.Column("updated_at", sa.Double),
     )

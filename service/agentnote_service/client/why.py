@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from agentnote_core.errors import AgentNoteError, InputError
+from agentnote_core.errors import AgentNoteError, InputError, NotFoundError
 from agentnote_core.git.blame import blame_lines
 from agentnote_core.git.checkout import Checkout
 from agentnote_core.git.clone import Clone
@@ -38,11 +38,12 @@ class _Place:
 
 def ask_why(target: str, directory: Path, service: "ServiceSource | None") -> Why:
     place, clone = _parse(target), Clone.find(directory)
-    if place.repository and not (clone and clone.has_remote(place.repository)) and service:
-        ref, _, path = place.name.partition("/")
-        return service.why(place.repository, ref, path, place.start, place.end)
-    if clone is None:
-        raise InputError("run this in a checkout, or set AGENTNOTE_URL and give the line's address on GitHub")
+    if clone is None or (place.repository and not clone.has_remote(place.repository)):
+        if not (service and place.repository):
+            raise InputError(
+                "run this in a checkout of the repository, or set AGENTNOTE_URL and give the line's address"
+            )
+        return _from_service(service, place.repository, place)
     checkout = Checkout(clone.directory)
     ref, path = _at_ref(place.name, checkout) if place.repository else (WORKING_TREE, _in_tree(place, directory, clone))
     files = clone.files(place.repository or "")
@@ -56,6 +57,21 @@ def ask_why(target: str, directory: Path, service: "ServiceSource | None") -> Wh
     why = Why(path, ref, explain_lines(lines, sources))
     remotes = clone.remotes()
     return _with_service(why, blamed, service, remotes[0].repository) if service and remotes else why
+
+
+def _from_service(service: "ServiceSource", repository: str, place: _Place) -> Why:
+    refusal = NotFoundError("the address names no file", 404)
+    for ref, path in _splits(place.name):
+        try:
+            return service.why(repository, ref, path, place.start, place.end)
+        except NotFoundError as error:
+            refusal = error
+    raise refusal
+
+
+def _splits(name: str) -> list[tuple[str, str]]:
+    """A branch's name may hold slashes, so any of them may be where the path begins."""
+    return [(name[: slash.start()], name[slash.end() :]) for slash in re.finditer("/", name)][:10]
 
 
 def _with_service(why: Why, blamed: dict[int, Blamed], service: "ServiceSource", repository: str) -> Why:
@@ -99,11 +115,10 @@ def _parse(target: str) -> _Place:
 
 
 def _at_ref(name: str, checkout: Checkout) -> tuple[str, str]:
-    """A branch's name may hold slashes. GitHub's own copy of a branch is the one that the address means."""
-    for slash in re.finditer("/", name):
-        ref = name[: slash.start()]
+    """GitHub's own copy of a branch is the one that the address means."""
+    for ref, path in _splits(name):
         if sha := checkout.commit(f"origin/{ref}") or checkout.commit(ref):
-            return sha, name[slash.end() :]
+            return sha, path
     raise InputError(f"this checkout has no branch, tag or commit that {name[:200]!r} starts with; run: git fetch")
 
 

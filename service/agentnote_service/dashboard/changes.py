@@ -78,7 +78,7 @@ class ChangePages:
             try:
                 return page(self._pull(visitor, number) if number else self._commit(visitor, sha))
             except ServiceUnavailable:
-                if number is None:
+                if number is None or request.method == "POST":
                     raise
                 return self.status(owner, repo, number), 503
 

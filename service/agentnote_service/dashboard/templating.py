@@ -8,6 +8,7 @@ from flask import Flask, request
 
 from agentnote_core.explain.serving import STATES
 from agentnote_core.provenance.totals import is_measured
+from agentnote_core.report.context import FORK_LABEL
 from agentnote_core.report.focus import review_focus
 from agentnote_core.report.notices import carried_from
 from agentnote_core.report.prompts import excerpt
@@ -43,11 +44,13 @@ def prepare_templates(app: Flask, runtime: Runtime, sessions: Sessions) -> None:
         assets_version=sha256(b"".join(path.read_bytes() for path in assets)).hexdigest()[:10],
         github_url=runtime.settings.github_url,
         signed_in=sessions.current,
+        sign_in_returns_to=lambda: request.full_path.rstrip("?") if request.path.startswith("/r/") else "/",
         is_fragment=lambda: "X-Fragment" in request.headers,
         is_measured=is_measured,
         review_focus=review_focus,
         main_requests=main_requests,
         place=place,
+        FORK_LABEL=FORK_LABEL,
         STATES=STATES,
         REASONS=REASONS,
         EVIDENCE=EVIDENCE,

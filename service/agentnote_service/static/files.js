@@ -151,6 +151,14 @@ function edit(button) {
   form.elements[0].focus();
 }
 
+// Its lines are those of an earlier push. The service moves the note to where they are now.
+function showEarlierDraft(file, key) {
+  const card = Object.assign(document.createElement("div"), { className: "card" });
+  const title = Object.assign(document.createElement("p"), { className: "comment meta", textContent: `Your draft on line ${JSON.parse(key).line} of an earlier push` });
+  card.append(title, composer(key, "", (body) => send("POST", notes, { ...JSON.parse(key), body }), () => card.remove()));
+  file.querySelector(".code")?.prepend(card);
+}
+
 function restoreDrafts(file) {
   for (const name of Object.keys(sessionStorage).filter((name) => name.startsWith(draftPrefix) && sessionStorage[name])) {
     const key = name.slice(draftPrefix.length);
@@ -158,6 +166,7 @@ function restoreDrafts(file) {
     const editing = file.querySelector(`[data-edit="${CSS.escape(key)}"]`);
     if (editing) edit(editing);
     else if (commit === head && place.path === file.dataset.path) openPanel(file, place, false);
+    else if (place.path === file.dataset.path) showEarlierDraft(file, key);
   }
 }
 

@@ -36,5 +36,12 @@ document.addEventListener("keydown", (event) => {
   event.target.form.requestSubmit();
 });
 
+// A question that was refused is still there on the way back. Once the thread shows it, the draft goes.
+const question = () => document.querySelector(".ask textarea");
+const draft = `question ${location.pathname} ${new URLSearchParams(location.search).get("path") ?? ""}`;
+if (document.querySelector("[data-waiting]") || [...document.querySelectorAll(".chat .prompt p")].at(-1)?.textContent === sessionStorage[draft]?.trim()) sessionStorage.removeItem(draft);
+if (question()) question().value = sessionStorage[draft] ?? "";
+document.addEventListener("input", ({ target }) => target === question() && sessionStorage.setItem(draft, target.value));
+
 followNotes();
 followAnswer();

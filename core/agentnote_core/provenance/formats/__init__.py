@@ -25,7 +25,8 @@ def formats_in(refs: Iterable[str]) -> list[Format]:
 
 
 def may_change(commits: Sequence[Commit], refs: Collection[str]) -> bool:
-    return any(used.may_change(commit) for used in formats_in(refs) for commit in commits)
+    """A commit with a carried record may yet get its own."""
+    return any(commit.carried or used.may_change(commit) for used in formats_in(refs) for commit in commits)
 
 
 def attach_records(commits: Sequence[Commit], repository: Repository) -> list[Commit]:
