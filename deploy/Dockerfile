@@ -9,7 +9,8 @@ FROM python:3.11-slim-bookworm
 RUN apt-get update \
     && apt-get install -y --no-install-recommends git \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --create-home --home-dir /var/lib/agentnote agentnote
+    && useradd --uid 10001 --create-home --home-dir /var/lib/agentnote agentnote \
+    && chmod 700 /var/lib/agentnote
 COPY --from=build /opt/agentnote /opt/agentnote
 ENV PATH=/opt/agentnote/bin:$PATH AGENTNOTE_DATA_DIR=/var/lib/agentnote
 USER 10001

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from agentnote_core.git.cache import Cache
 from agentnote_core.logs import JsonFormatter
 from agentnote_core.publishing.gfm import to_html
-from agentnote_core.store import figures, work
+from agentnote_core.store import figures, scheduling
 from agentnote_workers.cleaning import trim_mirrors
 from agentnote_workers.runner import start_sweep
 from tests.cluster import Cluster
@@ -40,7 +40,11 @@ def test_a_backlog_delays_another_installation_by_one_job_and_cannot_take_the_la
     world.step()
     assert small.app_edits == 1
     with world.runtime.database.begin() as connection:
-        assert [bool(work.claim(connection, world.now, work.Lane(3))) for _ in range(3)] == [True, True, False]
+        assert [bool(scheduling.claim(connection, world.now, scheduling.Lane(3))) for _ in range(3)] == [
+            True,
+            True,
+            False,
+        ]
 
 
 def test_background_work_leaves_the_last_of_the_quota_to_live_work(world):
@@ -75,7 +79,7 @@ def test_a_job_that_kills_its_workers_is_parked(world):
     world.deliver("pull_request", (pull := world.recorded_pull()).event())
     for _ in range(12):
         with world.runtime.database.begin() as connection:
-            assert work.claim(connection, world.now, work.Lane())
+            assert scheduling.claim(connection, world.now, scheduling.Lane())
         world.now += 26
     world.wait(1)
     assert "worker died" in world.status(pull).error and world.github.log == []

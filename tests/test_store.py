@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from agentnote_core.store import pacing, repositories, work
+from agentnote_core.store import pacing, repositories, scheduling, work
 from agentnote_core.store.schema import metadata
 from agentnote_core.store.work import Job, Kind, Priority
 from agentnote_workers.runner import run_next
@@ -13,7 +13,7 @@ from agentnote_workers.runner import run_next
 
 def claim(world):
     with world.runtime.database.begin() as connection:
-        return work.claim(connection, world.now, work.Lane())
+        return scheduling.claim(connection, world.now, scheduling.Lane())
 
 
 def test_the_migrations_build_the_schema_and_can_run_again(either_world):

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 from agentnote_core.git.command import Git
 from agentnote_core.settings import Settings
 from agentnote_core.store import commits, pulls, status
-from agentnote_core.store.work import Job, Kind, Lane
+from agentnote_core.store.scheduling import Lane
+from agentnote_core.store.work import Job, Kind
 from agentnote_service.app import create_app
 from agentnote_service.cli import main
 from agentnote_workers.runner import run_next

@@ -100,13 +100,14 @@ def status(target: str | None, closed_too: bool, as_json: bool) -> None:
 @click.argument("repository", required=False, metavar="[OWNER/REPO]")
 def retry(repository: str | None) -> None:
     """Run parked work again."""
-    from agentnote_core.store import repositories, work
+    from agentnote_core.store import repositories, scheduling
 
     with _runtime().database.begin() as connection:
         found = repositories.find_repository(connection, repository) if repository else None
         if repository and found is None:
             raise InputError(f"the App is not installed on {repository}")
-        click.echo(f"Jobs made due again: {work.retry_parked(connection, time.time(), found.id if found else None)}")
+        count = scheduling.retry_parked(connection, time.time(), found.id if found else None)
+    click.echo(f"Jobs made due again: {count}")
 
 
 @click.command()

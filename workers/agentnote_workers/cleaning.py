@@ -1,7 +1,7 @@
 """Delete what is no longer wanted, and give parked work another try."""
 
 from agentnote_core.git.eviction import evict
-from agentnote_core.store import explanations, purging, repositories, sessions, work
+from agentnote_core.store import explanations, purging, repositories, scheduling, sessions, work
 from agentnote_core.store.work import Kind, Lease, Outcome
 from agentnote_workers.runtime import Runtime
 
@@ -17,7 +17,7 @@ def clean(runtime: Runtime, _: Lease) -> Outcome:
         sessions.drop_ended(connection, now)
         explanations.drop_cached(connection, now - CACHE_DAYS * 86_400)
         work.drop_finished(connection, Kind.CHAT)
-        work.retry_parked(connection, now)
+        scheduling.retry_parked(connection, now)
     return Outcome(now + SECONDS_BETWEEN_CLEANINGS)
 
 

@@ -19,7 +19,7 @@ from rq.exceptions import StopRequested
 from agentnote_core.errors import StoreError
 from agentnote_core.recent import Recent
 from agentnote_core.settings import load_settings
-from agentnote_core.store.work import Lane
+from agentnote_core.store.scheduling import Lane
 from agentnote_workers.pool import beside_the_jobs
 from agentnote_workers.runner import has_due_work, run_next
 from agentnote_workers.runtime import Runtime

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 
 from agentnote_core.logs import start_logging
 from agentnote_core.settings import load_settings
-from agentnote_core.store.work import Lane
+from agentnote_core.store.scheduling import Lane
 from agentnote_workers.runner import give_way, run_next
 from agentnote_workers.runtime import Runtime
 from agentnote_workers.ticker import start_ticker, start_trimming

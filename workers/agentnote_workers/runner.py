@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 
 from agentnote_core.errors import AgentNoteError, LimitError, NotFoundError, RateLimitError, RemoteError, StoreError
 from agentnote_core.logs import noting
-from agentnote_core.store import figures, pacing, work
-from agentnote_core.store.work import Job, Kind, Lane, Lease, Outcome, Priority
+from agentnote_core.store import figures, pacing, scheduling, work
+from agentnote_core.store.scheduling import Lane
+from agentnote_core.store.work import Job, Kind, Lease, Outcome, Priority
 from agentnote_workers.chat import answer_question
 from agentnote_workers.cleaning import clean
 from agentnote_workers.explain import explain_pull
@@ -42,7 +43,7 @@ _JOBS: dict[Kind, Callable[[Runtime, Lease], Outcome]] = {
 def run_next(runtime: Runtime, lane: Lane = ANY_WORKERS) -> bool:
     """Run the most urgent job that is due, and say whether there was one."""
     with runtime.database.begin() as connection:
-        lease = work.claim(connection, runtime.clock(), lane)
+        lease = scheduling.claim(connection, runtime.clock(), lane)
     if lease is None:
         return False
     job, start = lease.job, time.monotonic()
@@ -71,7 +72,7 @@ def give_way() -> None:
 
 def has_due_work(runtime: Runtime, lane: Lane = ANY_WORKERS) -> bool:
     with runtime.database.begin() as connection:
-        return work.has_due(connection, runtime.clock(), lane)
+        return scheduling.has_due(connection, runtime.clock(), lane)
 
 
 def start_sweep(runtime: Runtime) -> None:

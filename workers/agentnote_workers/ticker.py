@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from agentnote_core.errors import StoreError
 from agentnote_core.scanner import load_scanner
-from agentnote_core.store.work import Lane
+from agentnote_core.store.scheduling import Lane
 from agentnote_workers.cleaning import trim_mirrors
 from agentnote_workers.runner import has_due_work, start_sweep
 from agentnote_workers.runtime import Runtime

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, case, func, select
 
 from agentnote_core.store.database import insert
+from agentnote_core.store.scheduling import IS_PARKED, IS_WANTED, JOINED
 from agentnote_core.store.schema import installations, metadata, timings, work
-from agentnote_core.store.work import IS_PARKED, IS_WANTED, JOINED, Kind
+from agentnote_core.store.work import Kind
 
 BUCKETS = (0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 600.0, float("inf"))
 
