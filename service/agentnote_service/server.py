@@ -1,5 +1,6 @@
 """Run the application under gunicorn, with the jobs in a child process unless Redis takes them to workers."""
 
+import gc
 import threading
 from typing import Any
 
@@ -36,6 +37,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": DRAIN_SECONDS,
             "control_socket_disable": True,
             "when_ready": lambda server: self._announce(server),
+            # Otherwise each full collection walks every imported module, and holds up the answers meanwhile.
+            "post_worker_init": lambda _worker: gc.freeze(),
             "worker_exit": lambda _server, _worker: self._pool.stop() if self._pool else None,
         }
         for name, value in options.items():
