@@ -1,6 +1,7 @@
 """The description belongs to its author."""
 
 import html
+import random
 import re
 
 import pytest
@@ -65,6 +66,42 @@ def test_an_overwritten_edit_comes_back_in_a_comment_if_the_body_moved_on(world)
     assert len(pull.comments) == 2
     assert "Ask @alice about ```this```." in pull.comments[0].body
     assert sum(comment.body.count("word") for comment in pull.comments) >= 7999
+
+
+def test_an_edit_that_a_restoration_overwrote_does_not_undo_it(world):
+    pull = world.recorded_pull("A")
+    for words in ("First.", "Second."):
+        world.github.before("PATCH", lambda words=words: pull.edit(f"{words} {pull.body}"))
+    world.sync(pull, seconds=60)
+    assert pull.body.startswith(f"First. A\n\n{BEGIN}")
+    assert ["Second. A" in comment.body for comment in pull.comments] == [True]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_sentence_is_lost_however_edits_and_failed_writes_fall(world, seed):
+    pull, rng, said, answer = world.recorded_pull("A"), random.Random(seed), [], world.github.answer
+
+    def edit():
+        said.append(f"Sentence {len(said)}.")
+        pull.edit(f"{said[-1]}\r\n{pull.body}")
+
+    def race(request):
+        if request.verb != "PATCH":
+            return answer(request)
+        if rng.random() < 0.6:
+            edit()
+        result = answer(request) if rng.random() < 0.85 else None
+        return result if result and rng.random() < 0.8 else (502, b"")
+
+    world.github.answer = race
+    for number in range(8):
+        world.push(pull, f"Log retry number {number}") if rng.random() < 0.7 else edit()
+        world.sync(pull, seconds=rng.choice([1, 5, 30]))
+    world.github.answer = answer
+    world.wait(900, 10)
+    kept = pull.body + "".join(comment.body for comment in pull.comments)
+    assert said
+    assert [words for words in said if words not in kept] == []
 
 
 def test_an_overwritten_skip_marker_takes_effect(world):

@@ -25,7 +25,9 @@ def check_for(read: str, wrote: str, now: float) -> Check:
 
 def settle_checks(page: Page, memory: Memory, now: float) -> Plan:
     """Drop the checks that the history settles, and plan the repair of the first that it shows to have lost text."""
-    history = page.history or ()
+    if not memory.checks:
+        return Plan("", memory)
+    history, words = page.history or (), digest(authors_text(page.body))
     for check in memory.checks:
         settled = replace(memory, checks=tuple(other for other in memory.checks if other != check))
         places = _places(history, check)
@@ -33,8 +35,9 @@ def settle_checks(page: Page, memory: Memory, now: float) -> Plan:
             memory = settled if now - check.at > PATIENCE else memory
             continue
         lost = history[places[0] + 1].body if places[0] + 1 < len(history) else None
-        if lost is not None and digest(authors_text(lost)) not in (check.read, digest(authors_text(page.body))):
-            untouched = all(revision.editor == "us" for revision in history[: places[0]])
+        if lost is not None and digest(authors_text(lost)) not in (check.read, words):
+            # A restoration of ours changes the words too, and the lost version does not have what it restored.
+            untouched = words == check.read and all(revision.editor == "us" for revision in history[: places[0]])
             if page.is_open and untouched and digest(history[0].body or "") == digest(page.body):
                 write = Write("description", _restored(lost, page.body))
                 return Plan("Restored an edit that our write had overwritten.", settled, write, more=True)
