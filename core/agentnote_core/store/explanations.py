@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, func, select, true, update
 
 from agentnote_core.explain.model import Run
 from agentnote_core.explain.serving import Stored
+from agentnote_core.store.columns import as_columns
 from agentnote_core.store.database import insert
 from agentnote_core.store.pulls import is_pull, upsert_for_pull
 from agentnote_core.store.schema import cached_notes, chats, explanations
@@ -29,13 +30,13 @@ def load_explanation(connection: Connection, job: Job) -> Stored:
 
 
 def change_explanation(connection: Connection, job: Job, **values: Any) -> None:
-    upsert_for_pull(connection, explanations, job, _stored(values))
+    upsert_for_pull(connection, explanations, job, as_columns(values, _JSON))
 
 
 def save_run(connection: Connection, job: Job, run: Run) -> bool:
     """Store a run's notes, unless something else is wanted by now."""
     current = update(explanations).where(is_pull(job, explanations), explanations.c.wanted == run.wanted)
-    return bool(connection.execute(current.values(_stored({"run": run}))).rowcount)
+    return bool(connection.execute(current.values(as_columns({"run": run}, _JSON))).rowcount)
 
 
 def forget_prompts(connection: Connection, job: Job) -> None:
@@ -83,7 +84,3 @@ def cache_size(connection: Connection) -> tuple[int, int, int]:
 def drop_cached(connection: Connection, unused_since: float | None) -> int:
     old = true() if unused_since is None else cached_notes.c.used_at < unused_since
     return connection.execute(delete(cached_notes).where(old)).rowcount
-
-
-def _stored(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: _JSON[name].dump_json(value).decode() if name in _JSON else value for name, value in values.items()}

@@ -1,6 +1,5 @@
 """Notes for the agent. Their text and their place are apart, so that a sync cannot undo an edit."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -8,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from agentnote_core.review.model import Anchor, Comment, Thread
 from agentnote_core.review.notes import Note
+from agentnote_core.store.columns import as_columns
 from agentnote_core.store.pulls import is_pull
 from agentnote_core.store.schema import notes
 from agentnote_core.store.work import Job
@@ -30,16 +30,14 @@ def load_notes(connection: Connection, job: Job) -> dict[int, Note]:
 
 def add_note(connection: Connection, job: Job, note: Note) -> None:
     keys = {"id": note.comment.id, "repository_id": job.subject_id, "number": job.number}
-    connection.execute(insert(notes).values(**keys, **_stored(vars(note))))
+    connection.execute(insert(notes).values(**keys, **as_columns(vars(note), _JSON)))
 
 
 def change_note(connection: Connection, job: Job, note_id: int, **values: Any) -> None:
-    connection.execute(update(notes).where(is_pull(job, notes), notes.c.id == note_id).values(_stored(values)))
+    connection.execute(
+        update(notes).where(is_pull(job, notes), notes.c.id == note_id).values(as_columns(values, _JSON))
+    )
 
 
 def delete_note(connection: Connection, job: Job, note_id: int) -> None:
     connection.execute(delete(notes).where(is_pull(job, notes), notes.c.id == note_id))
-
-
-def _stored(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: _JSON[name].dump_json(value).decode() if name in _JSON else value for name, value in values.items()}
